@@ -1,0 +1,123 @@
+"""From the text of a column to its values. A parser gives null for a cell that it cannot read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import polars as pl
+
+MISSING = ("", "na", "n/a", "#n/a", "nan", ".", "null", "<na>", "[not available]", "[unknown]")
+
+
+@dataclass(frozen=True)
+class CellType:
+    expects: str
+    parse: Callable[[pl.Expr, str], pl.Expr]
+    """Takes the trimmed cells and the file's separator."""
+    plain: type[pl.DataType] | None = None
+    """A type whose cast reads the usual spelling, which spares most cells the parser."""
+    high: float = 1e12
+    also_missing: tuple[str, ...] = ()
+
+
+def _name(cells: pl.Expr, separator: str) -> pl.Expr:
+    # An apostrophe before a formula sign is how a spreadsheet, and our own output, marks text.
+    name = cells.str.normalize("NFC").str.replace(r"^'([=+@-])", "$1")
+    return pl.when(~name.str.contains(r"\p{Cc}") & (name.str.len_chars() <= 10_000)).then(name)
+
+
+def _chromosome(cells: pl.Expr, separator: str) -> pl.Expr:
+    name = _name(cells, separator).str.replace(r"(?i)^chr(.)", "$1")
+    usual = {"23": "X", "24": "Y", "X": "X", "Y": "Y", "M": "MT", "MT": "MT"}
+    return name.str.to_uppercase().replace_strict(usual, default=name)
+
+
+def _real(cells: pl.Expr, separator: str) -> pl.Expr:
+    return cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+
+
+def _share(cells: pl.Expr, separator: str) -> pl.Expr:
+    return _real(cells.str.strip_suffix("%").str.strip_chars_end(), separator)
+
+
+def _amount(cells: pl.Expr, separator: str) -> pl.Expr:
+    """A real number that may be large, so that `1,234` has two readings."""
+    ambiguous = cells.str.contains(r"^-?[1-9]\d{0,2},\d{3}$") & (separator != ";")
+    return pl.when(~ambiguous).then(_real(cells, separator))
+
+
+def _whole(cells: pl.Expr, separator: str) -> pl.Expr:
+    """A whole number, perhaps written `1e+05`, `12.0` or in groups of three digits."""
+    grouping, decimal = (r"\.", ",") if separator == ";" else (",", r"\.")
+    grouped = cells.str.contains(rf"^[1-9]\d{{0,2}}(([\s']|{grouping})\d{{3}})+$")
+    grouped |= cells.str.contains(r"^[1-9]\d{0,2}([.,]\d{3}){2,}$")
+    ambiguous = cells.str.contains(rf"^[1-9]\d{{0,2}}{decimal}000$")
+    digits = pl.when(grouped).then(cells.str.replace_all(r"\D", "")).when(~ambiguous).then(cells)
+    number = _real(digits, separator)
+    return pl.when(number == number.round()).then(number).cast(pl.Int64, strict=False)
+
+
+def _choice(**spellings: str) -> CellType:
+    known = {word: value for value, words in spellings.items() for word in (value, *words.split())}
+
+    def parse(cells: pl.Expr, separator: str) -> pl.Expr:
+        word = cells.str.to_lowercase().str.replace_all(r"[ _-]", "")
+        return word.replace_strict(known, default=None)
+
+    return CellType(f"one of {', '.join(spellings)}", parse)
+
+
+def _flag(cells: pl.Expr, separator: str) -> pl.Expr:
+    return _choice(true="t yes y 1", false="f no n 0").parse(cells, separator) == "true"
+
+
+def _dates(*formats: str) -> CellType:
+    def parse(cells: pl.Expr, separator: str) -> pl.Expr:
+        day = cells.str.replace(r"(?i)[ T]\d\d?:\d\d.*$", "").str.replace(
+            r"(\d)(st|nd|rd|th)", "$1"
+        )
+        day = day.str.replace(r"^(\d{4})(\d\d)(\d\d)$", "$1 $2 $3")
+        day = day.str.replace_all(r"[-/., ]+", " ").str.replace(r"(?i)\b([a-z]{3})[a-z]+", "$1")
+        shapes = {"%Y": r"\d{4}", "%y": r"\d\d", "%m": r"\d\d?", "%d": r"\d\d?", "%b": r"\D{3}"}
+        return pl.coalesce(
+            pl.when(day.str.contains(f"^{' '.join(shapes[part] for part in format.split())}$"))
+            .then(day)
+            .str.to_date(format, strict=False)
+            for format in (*formats, "%Y %m %d", "%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y")
+        )
+
+    return CellType("a date such as 2026-03-17", parse)
+
+
+NAME = CellType("a name of at most 10,000 characters, none of them a control character", _name)
+DAY_FIRST = _dates("%d %m %Y", "%d %m %y")
+MONTH_FIRST = _dates("%m %d %Y", "%m %d %y")
+DAY = CellType("a number of days, with no thousands mark", _amount)
+
+_COUNT = CellType("a whole number from 0 to 2,000,000,000", _whole, pl.Int64, 2e9, ("-",))
+_SHARE = CellType("a fraction or a percentage", _share, pl.Float64, 10_000, ("-",))
+_RATE = CellType("a fraction from 0 to 1", _real, pl.Float64, 1, ("-",))
+_COPIES = CellType("a copy number from 0 to 10,000", _real, pl.Float64, 10_000, ("-",))
+_ALLELE = CellType("an allele", lambda cells, separator: _name(cells, separator).str.to_uppercase())
+
+TYPES = {
+    **dict.fromkeys(("patient", "sample", "variant", "site", "treatment", "parent", "child"), NAME),
+    **dict.fromkeys(("gene", "cluster"), CellType(NAME.expects, _name, also_missing=("-",))),
+    **dict.fromkeys(("alt_reads", "ref_reads", "total_reads"), _COUNT),
+    **dict.fromkeys(("vaf", "ccf", "ccf_sd", "purity"), _SHARE),
+    **dict.fromkeys(("major_cn", "minor_cn", "normal_cn"), _COPIES),
+    **dict.fromkeys(("error_rate", "var_read_prob"), _RATE),
+    **dict.fromkeys(("ref", "alt"), _ALLELE),
+    "chr": CellType("a chromosome", _chromosome),
+    "pos": CellType("a position, as a whole number", _whole, pl.Int64),
+    "day": DAY,
+    "length": CellType("a length of 0 or more, with no thousands mark", _amount, pl.Float64),
+    "is_driver": CellType("TRUE or FALSE", _flag, also_missing=("-",)),
+    "material": _choice(
+        tissue="tumor tumour ffpe biopsy",
+        marrow="bonemarrow bm",
+        blood="peripheralblood pb pbmc pbmcs",
+        plasma="cfdna ctdna",
+        normal="germline",
+    ),
+    "assay": _choice(genome="wgs", exome="wes wxs", panel="targeted amplicon"),
+}

@@ -1,0 +1,65 @@
+"""Analysis settings: their defaults, their meaning and the values that they may take."""
+
+import json
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, fields
+from typing import Any
+
+from cohort.errors import UsageError, unknown
+
+
+def _setting(default: Any, meaning: str, expects: str, parse: Callable[[Any], Any]) -> Any:
+    return field(default=default, metadata={"meaning": meaning, "expects": expects, "parse": parse})
+
+
+def _number(default: float, meaning: str, low: float, high: float) -> Any:
+    def parse(value: Any) -> float | None:
+        number = type(default)(str(value))
+        return number if low <= number <= high else None
+
+    kind = "a whole number" if isinstance(default, int) else "a number"
+    return _setting(default, meaning, f"{kind} from {low} to {high}", parse)
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Everything besides a patient's data that their results depend on."""
+
+    resamples: int = _number(1000, "Bootstrap resamples of each cluster", 100, 10_000)
+    sum_p: float = _number(0.01, "A tree fails when a p_negative exceeds 1 - sum_p", 0.0001, 0.5)
+    alpha: float = _number(0.05, "Intervals cover 1 - alpha", 0.001, 0.5)
+    min_cluster_vaf: float = _number(0.01, "A cluster below this VAF is absent", 0, 0.5)
+    max_trees: int = _number(50, "Clonal trees stored for a patient", 1, 500)
+    presence_vaf: float = _number(0.05, "Parsimony: a variant is present from this VAF", 0.0001, 1)
+    seed: int = _number(0, "Starts each patient's own random numbers", 0, 2**32 - 1)
+
+    @classmethod
+    def from_json(cls, text: str) -> "Settings":
+        return cls(**json.loads(text))
+
+
+MEANINGS = {setting.name: setting.metadata["meaning"] for setting in fields(Settings)}
+DEFAULTS = {name: json.dumps(value) for name, value in asdict(Settings()).items()}
+
+
+def check_name(name: str) -> str:
+    if name not in MEANINGS:
+        raise unknown("setting", name, MEANINGS)
+    return name
+
+
+def encode(name: str, value: Any) -> str:
+    """A setting's value as it is stored, in JSON, once it has been checked."""
+    rules = Settings.__dataclass_fields__[check_name(name)].metadata
+    try:
+        parsed = rules["parse"](value)
+    except ValueError:
+        parsed = None
+    if parsed is None:
+        raise UsageError(f"{name} takes {rules['expects']}, not {value!r}.")
+    return json.dumps(parsed, ensure_ascii=False)
+
+
+def as_text(value: Any) -> str:
+    """A value as `cohort config` takes it."""
+    return ",".join(value) if isinstance(value, list) else str(value)

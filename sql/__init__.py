@@ -1,0 +1,1 @@
+"""The schema's migrations, its views and the queries that the package runs."""

@@ -1,0 +1,1 @@
+FROM new_attributes JOIN patients USING (patient) WHERE value NOTNULL

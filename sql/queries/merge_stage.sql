@@ -1,0 +1,15 @@
+-- The merge_* files are templates, which cohort/importing/merge.py fills in for each table.
+-- `arrival` orders rows by file and line, with stored rows first. `place` orders those of one line.
+
+CREATE OR REPLACE TEMP VIEW incoming AS
+SELECT {typed}, (source::BIGINT << 32) + line AS arrival, place FROM ({rows});
+
+CREATE OR REPLACE TEMP VIEW stored AS
+SELECT {columns}, -1 AS arrival, 0 AS place FROM {table}
+WHERE patient_id IN (SELECT patient_id FROM patients JOIN new_patients USING (patient));
+
+CREATE OR REPLACE TEMP TABLE repeated AS
+SELECT {keys} FROM (FROM incoming UNION ALL FROM stored) GROUP BY ALL HAVING count(*) > 1;
+
+CREATE OR REPLACE TEMP TABLE resolved AS
+SELECT *, false AS clashes FROM incoming LIMIT 0;

@@ -1,0 +1,49 @@
+-- What users gave.
+
+CREATE OR REPLACE VIEW sample_sheet AS
+SELECT patient, sample, date,
+    coalesce(day, date - min(date) OVER (PARTITION BY patient_id, patient)) AS day,
+    site,
+    coalesce(material, if(lower(sample) IN ('normal', 'germline'), 'normal', NULL)) AS material,
+    assay, purity, error_rate, patient_id, sample_id
+FROM samples JOIN patients USING (patient_id);
+
+CREATE OR REPLACE VIEW patient_attributes AS
+SELECT patient, attribute, value FROM attributes JOIN patients USING (patient_id);
+
+CREATE OR REPLACE VIEW patient_treatments AS
+SELECT patient, treatments.* EXCLUDE (patient_id) FROM treatments JOIN patients USING (patient_id);
+
+-- A depth of 0 is no measurement, whatever VAF or CCF stands beside it.
+CREATE OR REPLACE VIEW analysis_measurements AS
+SELECT patient_id, sample_id, variant_id, alt_reads, total_reads,
+    nullif(total_reads, 0) AS depth,
+    if(total_reads = 0, NULL, coalesce(alt_reads / total_reads, vaf)) AS vaf,
+    if(total_reads = 0, NULL, ccf) AS ccf,
+    vaf AS reported_vaf, ccf_sd, major_cn, minor_cn, normal_cn, var_read_prob
+FROM measurements;
+
+CREATE OR REPLACE VIEW analysis_samples AS
+SELECT patient_id, sample_id, sample, material IS NOT DISTINCT FROM 'normal' AS is_normal,
+    purity, error_rate
+FROM sample_sheet;
+
+CREATE OR REPLACE VIEW analysis_variants AS
+SELECT patient_id, variant_id, variant, nullif(label, '') AS label,
+    coalesce(chr IN ('X', 'Y'), false) AS on_sex_chromosome
+FROM variants;
+
+CREATE OR REPLACE VIEW all_reads AS
+SELECT patient, sample, variant, alt_reads, total_reads, vaf, reported_vaf, ccf,
+    major_cn, minor_cn, material IS NOT DISTINCT FROM 'normal' AS is_normal
+FROM analysis_measurements
+JOIN sample_sheet USING (patient_id, sample_id)
+JOIN variants USING (patient_id, variant_id);
+
+CREATE OR REPLACE VIEW variant_reads AS
+SELECT * EXCLUDE (is_normal) FROM all_reads WHERE NOT is_normal;
+
+CREATE OR REPLACE VIEW variant_clusters AS
+SELECT patient, variant, chr, pos, nullif(label, '') AS cluster, ref, alt, gene,
+    coalesce(is_driver, false) AS is_driver
+FROM variants JOIN patients USING (patient_id);
