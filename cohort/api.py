@@ -1,0 +1,213 @@
+"""The Python API. It has the command line's verbs, and returns polars frames."""
+
+import datetime
+import json
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+import polars as pl
+
+from cohort import settings
+from cohort.errors import UsageError, unknown
+from cohort.pipeline.update import Progress, update
+from cohort.store import Connection, Store, query
+from cohort.trees import Kind
+
+if TYPE_CHECKING:
+    from cohort.importing import Imported
+
+PathLike = str | os.PathLike[str]
+
+
+def _quiet(done: int, total: int) -> None:
+    pass
+
+
+class Cohort:
+    """One cohort database. It holds no connection between calls."""
+
+    def __init__(self, path: PathLike | None = None, progress: Progress = _quiet) -> None:
+        self.path = Path(path or os.environ.get("COHORT_DB") or "cohort.duckdb").expanduser()
+        self._store, self._progress = Store(self.path), progress
+
+    def __repr__(self) -> str:
+        return f"Cohort({str(self.path)!r})"
+
+    def import_(
+        self,
+        *paths: PathLike,
+        patient: str | None = None,
+        sample: str | None = None,
+        date: datetime.date | str | None = None,
+        format: str | None = None,
+        units: str | None = None,
+        columns: Mapping[str, str] | None = None,
+        replace: bool = False,
+        dry_run: bool = False,
+    ) -> "Imported":
+        """Store all of these files and folders, or none. Creates the database if need be."""
+        from cohort import readers
+        from cohort.importing import store_batch
+        from cohort.readers.options import Options
+
+        options = Options(patient, sample, _date(date), format, units, columns or {})
+        batch = readers.read(map(Path, paths), options)
+        return store_batch(self._store, batch, replace, dry_run)
+
+    def update(
+        self, *patients: str, workers: int = 1, scheduler: str | None = None
+    ) -> pl.DataFrame:
+        """Recompute the stale patients, or those of them named. Returns a row for each."""
+        if workers < 1:
+            raise UsageError("There must be at least one worker.")
+        if patients:
+            with self._store.read() as db:
+                for patient in patients:
+                    _patient_id(db, patient)
+        return update(self._store, patients, workers, scheduler, self._progress)
+
+    def recluster(
+        self,
+        name: str = "main",
+        *,
+        trees: Kind | None = None,
+        k: int | None = None,
+        where: str | None = None,
+        workers: int = 1,
+        scheduler: str | None = None,
+    ) -> pl.DataFrame:
+        """Update, then regroup. A grouping remembers its options; `k=0` and `where=""` clear."""
+        from cohort.pipeline.recluster import recluster, remembered
+
+        if k is not None and k < 0:
+            raise UsageError("k must be 1 or more, or 0 to let the gap statistic choose.")
+        grouping = remembered(self._store, name, trees and _kind(trees), k, where)
+        self.update(workers=workers, scheduler=scheduler)
+        recluster(self._store, grouping)
+        return self.subgroups(name)
+
+    def status(self) -> pl.DataFrame:
+        """How many patients are current, stale, failed or flagged, and why."""
+        return self._frame(query("status"))
+
+    def patients(self, *names: str) -> pl.DataFrame:
+        """A row for each patient, or for those named."""
+        with self._store.read() as db:
+            if not names:
+                return db.frame("FROM patient_status ORDER BY patient")
+            for name in names:
+                _patient_id(db, name)
+            return db.frame(
+                "FROM patient_status WHERE patient IN $names ORDER BY patient", names=list(names)
+            )
+
+    def tree(
+        self, patient: str, *, rank: int = 1, all: bool = False, trees: Kind | None = None
+    ) -> pl.DataFrame:
+        """A row for each edge. `trees` defaults to the first kind that the patient has."""
+        with self._store.read() as db:
+            _patient_id(db, patient)
+            stored = dict(db.rows(query("tree_counts"), patient=patient))
+            kinds = [_kind(trees)] if trees else get_args(Kind)
+            kind = next((kind for kind in kinds if kind in stored), None)
+            edges = db.frame(query("tree"), patient=patient, trees=kind, rank=None if all else rank)
+        if kind is None:
+            state, note = self.patients(patient).select("state", "note").row(0)
+            why = "Run `cohort update`" if state == "stale" else f"State: {state} ({note or 'ok'})"
+            raise UsageError(f"{patient} has no {f'{trees} ' if trees else ''}tree. {why}.")
+        if edges.is_empty():
+            raise UsageError(f"{patient} has {kind} trees of rank 1 to {stored[kind]}, not {rank}.")
+        return (
+            edges.rename({"length": "n_variants"}).cast({"n_variants": pl.Int32})
+            if kind == "clonal"
+            else edges
+        )
+
+    def fractions(self, patient: str) -> pl.DataFrame:
+        """Each clone's share of each sample on the best tree, with the samples in time order."""
+        with self._store.read() as db:
+            _patient_id(db, patient)
+            return db.frame(query("fractions"), patient=patient)
+
+    def subgroups(self, name: str = "main") -> pl.DataFrame:
+        """A row for each subgroup of a grouping."""
+        with self._store.read() as db:
+            names = [known for (known,) in db.rows("SELECT DISTINCT name FROM subgroup_summary")]
+            if not names:
+                raise UsageError("There is no grouping yet. Run `cohort recluster`.")
+            if name not in names:
+                raise unknown("grouping", name, sorted(names))
+            return db.frame("FROM subgroup_summary WHERE name = $name ORDER BY subgroup", name=name)
+
+    def sql(self, query: str) -> pl.DataFrame:
+        """Run one read-only query. It can reach nothing but this database."""
+        with self._store.read() as db:
+            return db.user_frame(query)
+
+    def config(self, patient: str | None = None, **changes: Any) -> pl.DataFrame:
+        """Change settings of the cohort or of one patient, and list them. None unsets one."""
+        encoded = {
+            settings.check_name(name): None if value is None else settings.encode(name, value)
+            for name, value in changes.items()
+        }
+        with self._store.write() if changes else self._store.read() as db:
+            scope = 0 if patient is None else _patient_id(db, patient)
+            for name in encoded:
+                db.run(
+                    "DELETE FROM settings WHERE patient_id = $scope AND name = $name",
+                    scope=scope,
+                    name=name,
+                )
+            db.insert(
+                "settings", [(scope, name, value) for name, value in encoded.items() if value]
+            )
+            listed = db.frame(query("config"), patient_id=scope)
+        return listed.with_columns(
+            value=pl.Series([settings.as_text(json.loads(value)) for value in listed["value"]]),
+            meaning=pl.col("setting").replace(settings.MEANINGS),
+        )
+
+    @staticmethod
+    def simulate(
+        folder: PathLike, patients: int = 20, *, family: str = "course", seed: int = 0
+    ) -> list[Path]:
+        """Write simulated patients, with the truth in `truth/`. Returns the files to import."""
+        from cohort.simulation_files import write_simulation
+
+        return write_simulation(Path(folder), family, patients, seed)
+
+    @classmethod
+    def demo(cls, folder: PathLike = "cohort-demo", progress: Progress = _quiet) -> "Cohort":
+        """Simulate a small longitudinal cohort in a folder, and run the whole job on it."""
+        cohort = cls(Path(folder) / "cohort.duckdb", progress)
+        if cohort.path.exists() and not (Path(folder) / "inputs" / "truth").is_dir():
+            raise UsageError(f"{cohort.path} exists and is not a demo. Name another folder.")
+        cohort.import_(*cls.simulate(Path(folder) / "inputs", 18))
+        cohort.recluster()
+        return cohort
+
+    def _frame(self, sql: str) -> pl.DataFrame:
+        with self._store.read() as db:
+            return db.frame(sql)
+
+
+def _patient_id(db: Connection, patient: str) -> int:
+    found = db.value("SELECT patient_id FROM patients WHERE patient = $patient", patient=patient)
+    if found is None:
+        raise unknown("patient", patient, db.frame("SELECT patient FROM patients")["patient"])
+    return found
+
+
+def _kind(trees: Kind) -> Kind:
+    if trees not in get_args(Kind):
+        raise unknown("kind of tree", trees, get_args(Kind))
+    return trees
+
+
+def _date(date: datetime.date | str | None) -> datetime.date | None:
+    try:
+        return datetime.date.fromisoformat(date) if isinstance(date, str) else date
+    except ValueError as error:
+        raise UsageError(f"{date!r} is not a date such as 2026-03-17.") from error

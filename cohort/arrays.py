@@ -1,0 +1,30 @@
+"""Array types and helpers that the numeric modules share."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+
+def ratio(top: NDArray[Any], bottom: NDArray[Any], otherwise: float = np.nan) -> Floats:
+    """`top / bottom` where the bottom is positive."""
+    result = np.full(np.broadcast_shapes(top.shape, bottom.shape), float(otherwise))
+    return np.divide(top, bottom, out=result, where=bottom > 0)
+
+
+def mean(values: Floats, axis: int = 0) -> Floats:
+    """The mean of the values that are not NaN, and quietly NaN if there are none."""
+    known = ~np.isnan(values)
+    return ratio(np.where(known, values, 0).sum(axis), known.sum(axis))
+
+
+def median(values: Floats) -> Floats:
+    """Like `mean`, along the first axis."""
+    ordered = np.sort(values, axis=0)  # NaN sorts last
+    count = (~np.isnan(values)).sum(axis=0)
+    middle = np.stack([np.maximum(count - 1, 0) // 2, count // 2])
+    return np.take_along_axis(ordered, middle, axis=0).mean(axis=0)

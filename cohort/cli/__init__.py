@@ -1,0 +1,18 @@
+"""The `cohort` command. A command parses, calls the API and renders."""
+
+import sys
+
+from cohort.cli.commands import app
+from cohort.cli.output import say
+from cohort.errors import CohortError
+
+
+def main(args: list[str] | None = None) -> None:
+    try:
+        app(args, prog_name="cohort")
+    except CohortError as error:
+        say(f"Error: {error}")
+        sys.exit(error.exit_status)
+    except OSError as error:
+        say(f"Error: {error}")
+        sys.exit(1)

@@ -1,0 +1,86 @@
+"""Trees drawn in the terminal."""
+
+from typing import Any
+
+import polars as pl
+
+from cohort.cli.output import plural, table
+from cohort.trees import NORMAL, Tree
+
+_CERTAIN = 0.9  # the probability of a shape, or the support of an edge, that needs no warning
+_MOST_SAMPLES = 12
+
+
+def draw_trees(edges: pl.DataFrame, fractions: pl.DataFrame, status: dict[str, Any]) -> str:
+    """`edges` is from `Cohort.tree`, and `status` is the patient's row of `Cohort.patients`."""
+    drawings = [
+        _draw(tree, fractions, status) for tree in edges.partition_by("rank", maintain_order=True)
+    ]
+    return "\n\n".join(drawings)
+
+
+def _draw(edges: pl.DataFrame, fractions: pl.DataFrame, status: dict[str, Any]) -> str:
+    first = edges.row(0, named=True)
+    is_clonal = first["trees"] == "clonal"
+    size = "n_variants" if is_clonal else "length"
+    order, branches = _branches(Tree.from_edges(edges.select("parent", "clone", size).rows()))
+    rows = edges[order].select("clone", size, pl.col("support").round(2), "drivers")
+    notes = _notes(edges, status) if is_clonal else []
+    if is_clonal and first["rank"] == 1:
+        samples = fractions["sample"].unique(maintain_order=True)
+        for sample in samples[:_MOST_SAMPLES]:
+            shares = dict(fractions.filter(sample=sample).select("clone", "clone_fraction").rows())
+            cells = [
+                f"{shares[clone]:4.0%}" if clone in shares else "   ?" for clone in rows["clone"]
+            ]
+            name = f"{sample} " if sample in rows.columns else sample
+            rows.insert_column(rows.width - 1, pl.Series(name, cells))
+        shown = (
+            f" (the first {_MOST_SAMPLES} of {len(samples)})"
+            if len(samples) > _MOST_SAMPLES
+            else ""
+        )
+        notes.insert(0, f"Percentages are clone fractions, in the samples that hold tumor{shown}.")
+    rows = rows.with_columns(clone=pl.Series(branches) + pl.col("clone"))
+    rows = rows.select(column for column in rows if column.null_count() < len(column))
+    rows = pl.concat([pl.DataFrame({"clone": ["normal"]}), rows], how="diagonal")
+    return "\n".join(
+        [_title(first, status), table(rows.rename({} if is_clonal else {"clone": "node"})), *notes]
+    )
+
+
+def _branches(tree: Tree) -> tuple[list[int], list[str]]:
+    """The nodes from top to bottom, and the lines that lead to each."""
+    children, order = tree.children(), tree.preorder()
+    indents, branches = {NORMAL: ""}, []
+    for node in order:
+        parent = tree.parents[node]
+        is_last = node == children[parent][-1]
+        branches.append(indents[parent] + ("└─ " if is_last else "├─ "))
+        indents[node] = indents[parent] + ("   " if is_last else "│  ")
+    return order, branches
+
+
+def _title(first: dict[str, Any], status: dict[str, Any]) -> str:
+    title = f"{first['patient']}: {first['trees']} tree"
+    if first["trees"] != "clonal":
+        return title
+    passing = status["n_passing"]
+    found = "" if status["search"] == "exact" else " found"
+    verdict = f"{plural(passing, 'passing tree')}{found}" if passing else "FAILS the sum rule"
+    return (
+        f"{title} {first['rank']}, probability {first['probability']:.2g} "
+        f"({verdict}; {status['search']} search; {status['origin']} origin)"
+    )
+
+
+def _notes(edges: pl.DataFrame, status: dict[str, Any]) -> list[str]:
+    if edges["rank"][0] > 1 or edges["probability"][0] >= _CERTAIN:
+        return []
+    names = pl.format("{}>{}", pl.col("parent").fill_null("normal"), "clone")
+    firm = edges.filter(pl.col("support") >= _CERTAIN).select(names).to_series()
+    doubtful = edges.filter(pl.col("support") < _CERTAIN).select(names).to_series()
+    return [
+        f"The shape is uncertain. Well supported: {', '.join(firm) or 'no edge'}. "
+        f"In doubt: {', '.join(doubtful) or 'no single edge'}."
+    ]

@@ -1,0 +1,76 @@
+"""Rows to stdout; messages and progress to stderr."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Format = Literal["table", "tsv", "csv", "json"]
+
+_LISTED = 8  # items of a list that a table shows
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def show(frame: "pl.DataFrame", format: Format) -> None:
+    from cohort.delimited import delimited
+
+    if format == "json":
+        print(json.dumps(frame.fill_nan(None).to_dicts(), default=_json, ensure_ascii=False))
+    elif format == "table":
+        print(table(frame))
+    else:
+        sys.stdout.write(delimited(frame, "\t" if format == "tsv" else ","))
+
+
+def _json(value: Any) -> Any:
+    if hasattr(value, "as_integer_ratio"):  # a Decimal, which is what DuckDB's sums are
+        return int(value) if value == int(value) else float(value)
+    return value.isoformat() if hasattr(value, "isoformat") else str(value)
+
+
+def table(frame: "pl.DataFrame") -> str:
+    """Aligned columns, never wrapped or cut, so that each row stays one line for grep."""
+    columns = []
+    for column in frame:
+        cells = [column.name, *map(_cell, column.to_list())]
+        width = max(map(len, cells))
+        align = str.rjust if column.dtype.is_numeric() else str.ljust
+        columns.append([align(cell, width) for cell in cells])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, list):
+        more = f" and {len(value) - _LISTED:,} more" if len(value) > _LISTED else ""
+        return ", ".join(map(_cell, value[:_LISTED])) + more
+    if isinstance(value, float):
+        return f"{value:.4g}" if abs(value) < 1000 else f"{value:.1f}".removesuffix(".0")
+    return "" if value is None else str(value)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[int, int], None]]:
+    """A function that advances a bar of patients, which only a terminal shows."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("Working", total=None)
+        yield lambda done, total: bar.update(
+            task, description="Patients", completed=done, total=total
+        )

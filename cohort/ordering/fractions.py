@@ -1,0 +1,45 @@
+"""Cluster CCFs and clone fractions on one tree."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from cohort.arrays import Floats, Ints, ratio
+from cohort.ordering.levels import Levels
+from cohort.ordering.lineage import child_mask, depths
+from cohort.ordering.sum_rule import SumRule
+
+
+@dataclass(frozen=True)
+class Fractions:
+    """Clones by samples, as shares of the tumor."""
+
+    cluster_ccf: Floats
+    clone_fraction: Floats
+    low: Floats
+    high: Floats
+    p_negative: Floats
+
+
+def clone_fractions(tree: Ints, levels: Levels, rule: SumRule, alpha: float) -> Fractions:
+    """The fractions are fitted to the tree: they are never negative, and they sum to 1."""
+    members = child_mask(tree)
+    top_down = np.argsort(depths(tree[None])[0])
+    level, draws = levels.center.clip(0), levels.draws.copy()
+    for node in top_down[:0:-1]:  # a cluster that was not measured is at least its children
+        if (gaps := ~levels.measured[node]).any():
+            level[node, gaps] = level[members[node]].sum(axis=0)[gaps]
+            draws[node, gaps] = draws[members[node]].sum(axis=0)[gaps]
+
+    ccf = np.vstack([ratio(level, level[members[-1]].sum(axis=0), 0), np.ones(level.shape[1])])
+    for node in top_down:  # children that overfill their parent shrink in proportion
+        children = np.flatnonzero(members[node])
+        ccf[children] *= np.minimum(ratio(ccf[node], ccf[children].sum(axis=0), 1), 1)
+    own = (ccf[:-1] - members[:-1] @ ccf[:-1]).clip(0)
+
+    below = np.tensordot(members.astype(np.float32), draws, axes=1)
+    resampled = np.sort((draws - below[:-1]) / np.maximum(below[-1], 1e-6), axis=2)
+    tail = int(alpha / 2 * resampled.shape[2])
+    low, high = resampled[..., tail].clip(0, 1), resampled[..., -1 - tail].clip(0, 1)
+    p_negative = rule.p_negative(tree)[:-1]
+    return Fractions(ccf[:-1], own, np.minimum(low, own), np.maximum(high, own), p_negative)

@@ -1,0 +1,1 @@
+"""The jobs: find what is stale, run it, and save it."""

@@ -1,0 +1,92 @@
+"""Read stale patients from the views, as arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from cohort.analysis import Patient
+from cohort.reads import Reads
+from cohort.settings import Settings
+from cohort.store import Connection
+
+_CELLS = ("vaf", "depth", "ccf", "ccf_sd", "major_cn", "minor_cn", "normal_cn", "var_read_prob")
+
+
+@dataclass(frozen=True)
+class Job:
+    """One patient's inputs, and what identifies them in the database."""
+
+    patient_id: int
+    name: str
+    fingerprint: int
+    settings: str
+    sample_ids: dict[str, int]
+    patient: Patient
+
+
+def of_patients(view: str, ids: Sequence[int]) -> str:
+    """A query for some patients' rows. The range lets DuckDB skip the rest of a large table."""
+    listed = ", ".join(map(str, ids))
+    within = f"patient_id BETWEEN {min(ids)} AND {max(ids)}"
+    return f"FROM {view} WHERE {within} AND patient_id IN ({listed})"
+
+
+def read_jobs(db: Connection, ids: Sequence[int]) -> list[Job]:
+    """Samples, variants and labels come in order of name, so import order plays no part."""
+    samples = db.frame(f"{of_patients('analysis_samples', ids)} ORDER BY patient_id, sample")
+    variants = db.frame(f"{of_patients('analysis_variants', ids)} ORDER BY patient_id, variant")
+    cells = db.frame(of_patients("analysis_measurements", ids))
+    states = db.rows(
+        f"SELECT patient_id, patient, fingerprint, settings {of_patients('patient_states', ids)}"
+    )
+
+    place = pl.int_range(pl.len()).over("patient_id")
+    label = pl.col("label")
+    variants = variants.with_columns(row=place, cluster=label.rank("dense").over("patient_id"))
+    cells = cells.join(variants.select("variant_id", "row"), "variant_id").join(
+        samples.select("sample_id", column=place), "sample_id"
+    )
+    parts = [
+        (frame.clear(), frame.partition_by("patient_id", as_dict=True))
+        for frame in (samples, variants, cells)
+    ]
+    return [
+        _job(state, *(groups.get(state[:1], empty) for empty, groups in parts))
+        for state in sorted(states)
+    ]
+
+
+def _job(
+    state: tuple[int, str, int, str],
+    samples: pl.DataFrame,
+    variants: pl.DataFrame,
+    cells: pl.DataFrame,
+) -> Job:
+    where = cells["row"].to_numpy(), cells["column"].to_numpy()
+    shape = len(variants), len(samples)
+
+    def matrix(values: pl.Series) -> np.ndarray:
+        if values.null_count() == len(values):
+            return np.broadcast_to(np.nan, shape)
+        filled = np.full(shape, np.nan)
+        filled[where] = values.to_numpy()
+        return filled
+
+    reads = Reads(
+        **{name: matrix(cells[name]) for name in _CELLS},
+        on_sex_chromosome=variants["on_sex_chromosome"].to_numpy(),
+        purity=samples["purity"].to_numpy(),
+        error_rate=samples["error_rate"].to_numpy(),
+    )
+    names = samples["sample"].to_list()
+    patient = Patient(
+        Settings.from_json(state[3]),
+        reads,
+        names,
+        samples["is_normal"].to_numpy(),
+        sorted(set(variants["label"].to_list()) - {None}),
+        np.nan_to_num(variants["cluster"].to_numpy()).astype(int) - 1,
+    )
+    return Job(*state, dict(zip(names, samples["sample_id"], strict=True)), patient)

@@ -1,0 +1,107 @@
+"""Save analyses, register their trees, and retire the results that they supersede."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from cohort.analysis import Analysis
+from cohort.ordering import Ordering
+from cohort.pipeline.inputs import Job, of_patients
+from cohort.registration import register
+from cohort.store import Connection, query
+from cohort.trees import Kind, Tree
+
+Rows = Iterator[tuple[str, tuple[Any, ...]]]
+"""(table, row), with the row's patient and run left off."""
+
+
+def save(
+    db: Connection, run: int, results: Sequence[tuple[Job, Analysis]]
+) -> list[tuple[Job, Analysis]]:
+    """Returns the results that were saved: those whose inputs are still the current ones."""
+    ids = [job.patient_id for job, _ in results]
+    wanted = set(
+        db.rows(
+            f"SELECT patient_id, fingerprint, settings {of_patients('patient_states', ids)} "
+            "AND state IN ('stale', 'failed')"
+        )
+    )
+    results = [(j, a) for j, a in results if (j.patient_id, j.fingerprint, j.settings) in wanted]
+    if not results:
+        return []
+    ids = [job.patient_id for job, _ in results]
+    db.run(f"CREATE TEMP TABLE saved AS SELECT unnest({ids}) AS patient_id, {run} AS run_id")
+    db.run(query("supersede"))
+
+    tables = defaultdict(list)
+    for job, analysis in results:
+        for table, row in _rows(job, analysis):
+            tables[table].append((job.patient_id, run, *row))
+    for table, rows in tables.items():
+        db.insert(table, rows)
+    db.run(query("adopt_imported_trees"))
+    _register(db, run, ids)
+    db.run(query("place_in_subgroups"))
+    return results
+
+
+def _register(db: Connection, run: int, ids: Sequence[int]) -> None:
+    edges = db.rows(f"{of_patients('registration_edges', ids)} ORDER BY patient_id, trees")
+    db.insert(
+        "vectors",
+        [
+            (patient_id, run, kind, *entry)
+            for (patient_id, kind), rows in groupby(edges, lambda edge: edge[:2])
+            for entry in register(Tree.from_edges(row[2:] for row in rows)).items()
+        ],
+    )
+
+
+def _rows(job: Job, analysis: Analysis) -> Rows:
+    ordering = analysis.ordering
+    search: tuple[str | int | None, ...] = (None, None, None)
+    if analysis.parsimony:
+        yield from _tree_rows("parsimony", 1, analysis.parsimony)
+    if ordering:
+        yield from _ordering_rows(ordering, [job.sample_ids[name] for name in ordering.samples])
+        search = (
+            "polyclonal" if ordering.polyclonal else "monoclonal",
+            "exact" if ordering.is_exact else "bounded",
+            ordering.n_passing,
+        )
+    yield (
+        "analyses",
+        (job.fingerprint, job.settings, analysis.failure, analysis.note, *search, None),
+    )
+
+
+def _tree_rows(
+    kind: Kind,
+    rank: int,
+    tree: Tree,
+    probability: float | None = None,
+    passes: bool | None = None,
+    support: Sequence[float] | None = None,
+) -> Rows:
+    yield "trees", (kind, rank, probability, passes)
+    for node, edge in enumerate(tree.edges()):
+        yield "edges", (kind, rank, *edge, support[node] if support else None)
+
+
+def _ordering_rows(ordering: Ordering, sample_ids: Sequence[int]) -> Rows:
+    best = ordering.trees[0].tree
+    for cluster in zip(best.names, best.lengths, strict=True):
+        yield "clusters", cluster
+    for rank, ranked in enumerate(ordering.trees, 1):
+        passes = ordering.n_passing > 0
+        yield from _tree_rows(
+            "clonal", rank, ranked.tree, ranked.probability, passes, ranked.support
+        )
+    values = np.stack(list(vars(ordering.fractions).values()), axis=2)[ordering.measured]
+    for (clone, sample), row in zip(
+        np.argwhere(ordering.measured).tolist(), values.tolist(), strict=True
+    ):
+        yield "fractions", (sample_ids[sample], best.names[clone], *row)

@@ -1,0 +1,40 @@
+"""One patient's measurements, as the numeric modules take them."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from cohort.arrays import Bools, Floats, Ints
+
+PER_SAMPLE = ("purity", "error_rate")
+
+
+@dataclass(frozen=True)
+class Reads:
+    """Variants by samples, with NaN where a value was not given or the site was not measured."""
+
+    vaf: Floats
+    depth: Floats
+    ccf: Floats
+    ccf_sd: Floats
+    major_cn: Floats
+    minor_cn: Floats
+    normal_cn: Floats
+    var_read_prob: Floats
+    on_sex_chromosome: Bools
+    """For each variant."""
+    purity: Floats
+    """For each sample."""
+    error_rate: Floats
+    """For each sample."""
+
+    def of_variants(self, rows: Ints | Bools) -> "Reads":
+        names = (field.name for field in fields(self) if field.name not in PER_SAMPLE)
+        return replace(self, **{name: getattr(self, name)[rows] for name in names})
+
+    def of_samples(self, columns: Ints | Bools) -> "Reads":
+        names = (field.name for field in fields(self) if field.name != "on_sex_chromosome")
+        return replace(self, **{name: getattr(self, name)[..., columns] for name in names})
+
+    def vaf_or_half_ccf(self) -> Floats:
+        return np.where(np.isnan(self.vaf), self.ccf / 2, self.vaf)
