@@ -79,7 +79,7 @@ def _course(rng: np.random.Generator, number: int) -> Simulated:
     weights = rng.uniform(0.2, 1, (len(parents), len(VISITS)))
     weights *= rng.random(weights.shape) < 0.5
     everyone = np.arange(len(parents))
-    weights[everyone, np.array([0, 0, 2, 3, 3])[everyone]] += 1  # later clones peak later
+    weights[everyone, np.array([0, 0, 2, 3, 2])[everyone]] += 1  # each clone peaks at one visit
     weights[0, weights.sum(axis=0) == 0] = 1
     purity = rng.uniform([0.6, 0.03, 0.5, 0.6], [0.95, 0.1, 0.9, 0.95])
     sizes = 1 + rng.poisson(mean_sizes)

@@ -1,5 +1,6 @@
 """The `cohort` command. A command parses, calls the API and renders."""
 
+import io
 import sys
 
 from cohort.cli.commands import app
@@ -8,6 +9,8 @@ from cohort.errors import CohortError
 
 
 def main(args: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale is, as under cron
     try:
         app(args, prog_name="cohort")
     except CohortError as error:

@@ -25,8 +25,13 @@ def _name(cells: pl.Expr, separator: str) -> pl.Expr:
     return pl.when(~name.str.contains(r"\p{Cc}") & (name.str.len_chars() <= 10_000)).then(name)
 
 
+def _label(cells: pl.Expr, separator: str) -> pl.Expr:
+    """pandas writes 1 as `1.0` in a column that has a missing value."""
+    return _name(cells, separator).str.replace(r"^(\d+)[.,]0$", "$1")
+
+
 def _chromosome(cells: pl.Expr, separator: str) -> pl.Expr:
-    name = _name(cells, separator).str.replace(r"(?i)^chr(.)", "$1")
+    name = _label(cells, separator).str.replace(r"(?i)^chr(.)", "$1")
     usual = {"23": "X", "24": "Y", "X": "X", "Y": "Y", "M": "MT", "MT": "MT"}
     return name.str.to_uppercase().replace_strict(usual, default=name)
 
@@ -100,8 +105,10 @@ _COPIES = CellType("a copy number from 0 to 10,000", _real, pl.Float64, 10_000, 
 _ALLELE = CellType("an allele", lambda cells, separator: _name(cells, separator).str.to_uppercase())
 
 TYPES = {
-    **dict.fromkeys(("patient", "sample", "variant", "site", "treatment", "parent", "child"), NAME),
-    **dict.fromkeys(("gene", "cluster"), CellType(NAME.expects, _name, also_missing=("-",))),
+    **dict.fromkeys(("patient", "sample", "variant", "site", "treatment"), NAME),
+    **dict.fromkeys(("parent", "child"), CellType(NAME.expects, _label)),
+    "gene": CellType(NAME.expects, _name, also_missing=("-",)),
+    "cluster": CellType(NAME.expects, _label, also_missing=("-",)),
     **dict.fromkeys(("alt_reads", "ref_reads", "total_reads"), _COUNT),
     **dict.fromkeys(("vaf", "ccf", "ccf_sd", "purity"), _SHARE),
     **dict.fromkeys(("major_cn", "minor_cn", "normal_cn"), _COPIES),

@@ -49,13 +49,14 @@ class Table:
             .explode("line", "text")
             .with_columns(width=text.str.count_matches(CELL, literal=True) + 1)
             .filter(
-                text.str.contains(rf"[^\s{CELL}\x1a]"),
+                text.str.contains(r"[\p{L}\p{N}]"),
                 text != pl.col("header"),  # repeated where files were joined end to end
                 ~text.str.contains(rf"^#[^{CELL}]*{CELL}*$"),
             )
         )
         table = cls(layout, {source.index: source for source, _, _ in blocks}, lines)
         table._check_widths()
+        table._check_totals()
         used = {index for own in (layout.columns, *layout.sample_columns) for _, index in own}
         used.update(layout.other_columns if layout.format.content == "patients" else ())
         fields = text.str.split_exact(CELL, max(used)).struct.field(*(f"field_{i}" for i in used))
@@ -74,6 +75,15 @@ class Table:
             )
             cause = f"the line has {row['width']} cells, but the header has {width}"
             raise self.error(row, row["width"] if row["width"] < width else None, cause, remedy)
+
+    def _check_totals(self) -> None:
+        """A spreadsheet's last row may sum up the others, and pass for a patient or a variant."""
+        is_total = pl.col("text").str.contains(rf"(?i)^{CELL}*(total|sum|mean|average):?{CELL}")
+        totals = self.cells.with_columns(is_last=pl.col("source").is_last_distinct()).filter(
+            is_total
+        )
+        for row in totals.filter("is_last", pl.col("source").is_unique()).head(1).to_dicts():
+            raise self.error(row, None, "this looks like a row of totals", "Remove it")
 
     def error(
         self, row: Mapping[str, Any], index: int | None, cause: str, remedy: str

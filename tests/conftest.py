@@ -1,0 +1,80 @@
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from cohort import Cohort
+from cohort.cli import main
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+
+
+@dataclass
+class Ran:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def rows(self):
+        return json.loads(self.out)
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("COHORT_DB", raising=False)
+
+
+@pytest.fixture
+def cohort():
+    """The database that `run` uses too."""
+    return Cohort()
+
+
+@pytest.fixture
+def run(capsys):
+    def run(*args):
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main([str(arg) for arg in args])
+        return Ran(ended.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes a table given as lines with spaces between the cells, and `_` for an empty one."""
+
+    def write(name, *lines):
+        rows = ("\t".join("" if cell == "_" else cell for cell in line.split()) for line in lines)
+        (tmp_path / name).write_text("\n".join(rows) + "\n", "utf-8")
+        return Path(name)
+
+    return write
+
+
+@pytest.fixture
+def cases():
+    return ROOT / "fixtures" / "cases"
+
+
+@pytest.fixture
+def data():
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the public patient data are not beside the project, in ../shared/data")
+    return folder

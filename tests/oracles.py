@@ -1,0 +1,60 @@
+"""Slow and obvious second implementations."""
+
+from itertools import product
+
+import numpy as np
+
+
+def every_tree(n_clusters):
+    """Each rooted forest as a tuple of parents, in which `n_clusters` is the normal cell."""
+    for parents in product(range(n_clusters + 1), repeat=n_clusters):
+        ends = list(range(n_clusters))
+        for _ in range(n_clusters):
+            ends = [parents[node] if node < n_clusters else node for node in ends]
+        if all(end == n_clusters for end in ends):
+            yield parents
+
+
+def passes_sum_rule(parents, levels, polyclonal, sum_p=0.01):
+    n_clusters, n_samples = levels.center.shape
+    if parents.count(n_clusters) > 1 and not polyclonal:
+        return False
+    for parent, sample in product(set(parents), range(n_samples)):
+        children = [child for child in range(n_clusters) if parents[child] == parent]
+        present = [child for child in children if levels.present[child, sample]]
+        if parent == n_clusters:
+            level = 1 if len(children) > 1 else None
+        else:
+            level = levels.draws[parent, sample] if levels.measured[parent, sample] else None
+        if present and level is not None:
+            below = sum(levels.draws[child, sample] for child in present)
+            if np.mean(level < below) > 1 - sum_p:
+                return False
+    return True
+
+
+def every_shape(n_leaves):
+    def insertions(shape, leaf):
+        yield (shape, leaf)
+        if isinstance(shape, tuple):
+            yield from ((left, shape[1]) for left in insertions(shape[0], leaf))
+            yield from ((shape[0], right) for right in insertions(shape[1], leaf))
+
+    shapes = [0]
+    for leaf in range(1, n_leaves):
+        shapes = [grown for shape in shapes for grown in insertions(shape, leaf)]
+    return shapes
+
+
+def least_changes(states):
+    """Sankoff's algorithm on every shape. `states` is variants by samples: 0, 1 or NaN."""
+
+    def below(shape):
+        """The cost of a subtree and its edge, if the parent has state 0 and if it has state 1."""
+        if isinstance(shape, tuple):
+            absent, present = np.add(below(shape[0]), below(shape[1]))
+        else:
+            absent, present = (np.where(states[:, shape] == other, 99, 0) for other in (1, 0))
+        return np.minimum(absent, present + 1), np.minimum(absent + 1, present)
+
+    return min(below(shape)[0].sum() for shape in every_shape(states.shape[1]))

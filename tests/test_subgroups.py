@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from helpers import rows
+from scipy.cluster.hierarchy import fcluster, linkage
+
+from cohort import UsageError
+from cohort.subgroups import divide
+
+
+@pytest.mark.parametrize("k", [2, 3, 5])
+def test_gap_statistic_finds_separate_groups(k):
+    rng = np.random.default_rng(k)
+    truth = np.repeat(np.arange(k), 20)
+    division = divide(np.eye(6)[truth] + rng.normal(0, 0.03, (len(truth), 6)), None, seed=0)
+    assert division.labels.tolist() == truth.tolist()
+    assert division.variances == pytest.approx(6 * 0.03**2, rel=0.4)
+
+
+def test_division_is_scipys_ward_cut():
+    vectors = np.random.default_rng(0).random((80, 4))
+    expected = fcluster(linkage(vectors, "ward"), 6, "maxclust")
+    assert len(set(zip(divide(vectors, 6, seed=0).labels, expected, strict=True))) == 6
+
+
+@pytest.mark.parametrize(
+    ("points", "labels"),
+    [([1], [0]), ([1, 1, 1], [0, 0, 0]), ([1, 2], [0, 1]), ([1, 2, 2], [1, 0, 0])],
+)
+def test_tiny_and_uniform_cohorts(points, labels):
+    assert divide(np.array(points, dtype=float)[:, None], None, seed=0).labels.tolist() == labels
+
+
+@pytest.fixture
+def forest(cohort, write):
+    trunks = {"a": 9, "b": 8, "c": 1, "d": 2}
+    lines = [
+        f"{name} {edge}" for name, n in trunks.items() for edge in (f"0 1 {n}", f"1 2 {10 - n}")
+    ]
+    ages = write("ages.tsv", "patient Age", "a 9", "b 50", "c 61", "d 70")
+    cohort.import_(write("trees.tsv", "patient parent child length", *lines), ages)
+    return cohort
+
+
+def test_mean_tree_and_variance(forest):
+    summary = forest.recluster(trees="imported")
+    assert summary["patients"].to_list() == [["a", "b"], ["c", "d"]]
+    assert summary["variance"].to_list() == pytest.approx([0.005, 0.005])
+    means = rows(forest, "subgroup_mean_trees", "subgroup, position, round(length, 6)")
+    assert means == [(1, "0", 0.85), (1, "00", 0.15), (2, "0", 0.15), (2, "00", 0.85)]
+
+
+def test_a_grouping_remembers_its_options(forest):
+    forest.recluster("old", trees="imported", k=3, where="age > 10")
+    assert forest.recluster("old")["patients"].to_list() == [["b"], ["c"], ["d"]]
+    assert forest.recluster("old", k=0, where="")["n_patients"].to_list() == [2, 2]
+    with pytest.raises(UsageError, match="--trees imported"):
+        forest.recluster()
+    with pytest.raises(UsageError, match="height"):
+        forest.recluster("old", where="height > 1")
+
+
+def test_update_places_a_new_patient_in_the_nearest_subgroup(forest, write):
+    forest.recluster(trees="imported")
+    forest.import_(write("e.tsv", "parent child length", "0 1 1", "1 2 5", "1 3 1"))
+    forest.update()
+    assert forest.subgroups()["patients"].to_list() == [["a", "b"], ["c", "d", "e"]]
