@@ -39,7 +39,7 @@ def test_tree_is_drawn(run, cases):
 
 def test_formats(run, cases):
     run("import", cases / "labels.tsv")
-    query = "SELECT '=1+1' AS a, NULL AS b, sum(2) AS c, 'nan'::DOUBLE AS d, INTERVAL 1 DAY AS e, 1 AS a"
+    query = "SELECT '=1+1' AS a, NULL AS b, sum(2) AS c, 0/0 AS d, INTERVAL 1 DAY AS e, 1 AS a"
     row = {"a": "=1+1", "b": None, "c": 2, "d": None, "e": "1 day", "a_1": 1}
     assert run("sql", query, "--format", "json").rows == [row]
     assert run("sql", query, "--format", "csv").out.splitlines()[1].startswith("'=1+1,,2,")
