@@ -1,6 +1,7 @@
 """All that is computed for one patient. This is what a worker runs."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -54,9 +55,17 @@ def _analyse(patient: Patient) -> Analysis:
     is_tumor = ~patient.is_normal & ~np.isnan(vaf).all(axis=0)
     if not is_tumor.any():
         return Analysis(note="no clonal tree: there are no measurements of a tumor")
-    names = [name for name, kept in zip(patient.samples, is_tumor, strict=True) if kept]
+    names = list(compress(patient.samples, is_tumor))
+    in_use = [name not in patient.settings.exclude_samples for name in names]
+    if not any(in_use):
+        return Analysis(note="no clonal tree: every sample is excluded")
     normal_vaf = arrays.mean(vaf[:, patient.is_normal], axis=1)
-    parsimony = parsimony_tree(vaf[:, is_tumor], normal_vaf, names, patient.settings.presence_vaf)
+    parsimony = parsimony_tree(
+        vaf[:, is_tumor][:, in_use],
+        normal_vaf,
+        list(compress(names, in_use)),
+        patient.settings.presence_vaf,
+    )
     if not patient.labels:
         return Analysis(parsimony, note="no clonal tree: the variants have no cluster labels")
     labelled = patient.clusters >= 0

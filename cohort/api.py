@@ -104,24 +104,30 @@ class Cohort:
             )
 
     def tree(
-        self, patient: str, *, rank: int = 1, all: bool = False, trees: Kind | None = None
+        self,
+        patient: str,
+        *,
+        rank: int = 1,
+        all: bool = False,
+        trees: Kind | None = None,
+        pruned: bool = False,
     ) -> pl.DataFrame:
         """A row for each edge. `trees` defaults to the first kind that the patient has."""
+        if pruned and trees not in (None, "clonal"):
+            raise UsageError("Only clonal trees can be pruned.")
         with self._store.read() as db:
             _patient_id(db, patient)
             stored = dict(db.rows(query("tree_counts"), patient=patient))
-            kinds = [_kind(trees)] if trees else get_args(Kind)
+            kinds = ["pruned"] if pruned else [_kind(trees)] if trees else get_args(Kind)
             kind = next((kind for kind in kinds if kind in stored), None)
             edges = db.frame(query("tree"), patient=patient, trees=kind, rank=None if all else rank)
         if kind is None:
-            state, note = self.patients(patient).select("state", "note").row(0)
-            why = "Run `cohort update`" if state == "stale" else f"State: {state} ({note or 'ok'})"
-            raise UsageError(f"{patient} has no {f'{trees} ' if trees else ''}tree. {why}.")
+            raise self._no_tree(patient, "clonal" if pruned else trees)
         if edges.is_empty():
             raise UsageError(f"{patient} has {kind} trees of rank 1 to {stored[kind]}, not {rank}.")
         return (
             edges.rename({"length": "n_variants"}).cast({"n_variants": pl.Int32})
-            if kind == "clonal"
+            if kind in ("clonal", "pruned")
             else edges
         )
 
@@ -130,6 +136,24 @@ class Cohort:
         with self._store.read() as db:
             _patient_id(db, patient)
             return db.frame(query("fractions"), patient=patient)
+
+    def conflicts(self, patient: str) -> pl.DataFrame:
+        """Where the best tree breaks the sum rule, the largest excess first."""
+        with self._store.read() as db:
+            _patient_id(db, patient)
+            return db.frame(
+                "FROM sum_rule_conflicts WHERE patient = $patient ORDER BY excess DESC",
+                patient=patient,
+            )
+
+    def seeding(self, patient: str, *, source: str | None = None) -> pl.DataFrame:
+        """The clones that seeded each later sample from the source, by default the earliest."""
+        samples = self.fractions(patient)["sample"].unique(maintain_order=True)
+        if samples.is_empty():
+            raise self._no_tree(patient, "clonal")
+        if source is not None and source not in samples:
+            raise unknown("sample with tumor", source, samples)
+        return self._frame(query("seeding"), patient=patient, source=source)
 
     def subgroups(self, name: str = "main") -> pl.DataFrame:
         """A row for each subgroup of a grouping."""
@@ -154,7 +178,9 @@ class Cohort:
         }
         with self._store.write() if changes else self._store.read() as db:
             scope = 0 if patient is None else _patient_id(db, patient)
-            for name in encoded:
+            for name, value in encoded.items():
+                if patient and value:
+                    _check_names(db, patient, name, json.loads(value))
                 db.run(
                     "DELETE FROM settings WHERE patient_id = $scope AND name = $name",
                     scope=scope,
@@ -188,9 +214,29 @@ class Cohort:
         cohort.recluster()
         return cohort
 
-    def _frame(self, sql: str) -> pl.DataFrame:
+    def _frame(self, sql: str, **parameters: Any) -> pl.DataFrame:
         with self._store.read() as db:
-            return db.frame(sql)
+            return db.frame(sql, **parameters)
+
+    def _no_tree(self, patient: str, kind: str | None) -> UsageError:
+        state, note = self.patients(patient).select("state", "note").row(0)
+        why = "Run `cohort update`" if state == "stale" else f"State: {state} ({note or 'ok'})"
+        return UsageError(f"{patient} has no {f'{kind} ' if kind else ''}tree. {why}.")
+
+
+def _check_names(db: Connection, patient: str, setting: str, value: Any) -> None:
+    """A mistyped cluster or sample would otherwise change nothing, and say nothing."""
+    views = {"cluster": "variant_clusters", "sample": "sample_sheet"}
+    what = {"founder": "cluster", "exclude_clusters": "cluster", "exclude_samples": "sample"}.get(
+        setting
+    )
+    if what and value:
+        known = db.frame(
+            f"SELECT DISTINCT {what} FROM {views[what]} WHERE patient = $patient", patient=patient
+        )
+        for name in [value] if isinstance(value, str) else value:
+            if name not in known[what]:
+                raise unknown(f"{what} of {patient} called", name, known[what].drop_nulls().sort())
 
 
 def _patient_id(db: Connection, patient: str) -> int:

@@ -28,3 +28,15 @@ def median(values: Floats) -> Floats:
     count = (~np.isnan(values)).sum(axis=0)
     middle = np.stack([np.maximum(count - 1, 0) // 2, count // 2])
     return np.take_along_axis(ordered, middle, axis=0).mean(axis=0)
+
+
+def groups(labels: Ints, within: Floats | None = None) -> list[Ints]:
+    """The indexes that have each label from 0 up, in order of `within`."""
+    order = np.lexsort((labels,) if within is None else (within, labels))
+    return np.split(order, np.cumsum(np.bincount(labels))[:-1])
+
+
+def distinct_rows(rows: Ints) -> tuple[Ints, Ints]:
+    """The index of each distinct row, and for every row which of those it is."""
+    whole = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel()
+    return np.unique(whole, return_index=True, return_inverse=True)[1:]

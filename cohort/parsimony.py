@@ -10,7 +10,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from cohort.arrays import Bools, Floats, Ints
+from cohort.arrays import Bools, Floats, Ints, distinct_rows
 from cohort.trees import Tree
 
 EXACT_SAMPLES = 11
@@ -30,18 +30,14 @@ def parsimony_tree(vaf: Floats, normal_vaf: Floats, names: Sequence[str], thresh
     # 0 is the normal's state, 1 the other one, and 2 unknown.
     differs = (vaf >= threshold) != (normal_vaf >= threshold)[:, None]
     states = np.where(np.isnan(vaf), 2, differs).astype(np.uint8)
-    patterns, weights = _collapse(states[(states == 1).any(axis=1)])
+    states = states[(states == 1).any(axis=1)]
+    first, same = distinct_rows(states)
+    patterns, weights = states[first], np.bincount(same)
     order = _sample_order(patterns, weights)
     patterns = patterns[:, order]
     informative = ((patterns == 1).sum(axis=1) > 1) & (patterns == 0).any(axis=1)
     shape = _Characters(patterns[informative], weights[informative]).best_shape()
     return Tree.from_edges(_Characters(patterns, weights).edges(shape, [names[i] for i in order]))
-
-
-def _collapse(states: Ints) -> tuple[Ints, Ints]:
-    rows = np.ascontiguousarray(states).view(f"V{states.shape[1]}").ravel()
-    _, first, weights = np.unique(rows, return_index=True, return_counts=True)
-    return states[first], weights
 
 
 def _sample_order(patterns: Ints, weights: Ints) -> Ints:

@@ -4,8 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cohort.arrays import Bools, Floats
+from cohort import arrays
+from cohort.arrays import Bools, Floats, Ints
 from cohort.reads import Reads
+
+_PURITIES = np.arange(2, 101)[:, None] / 100
+_PURITY_VARIANTS = 1000  # enough to estimate a purity
 
 
 @dataclass(frozen=True)
@@ -22,10 +26,72 @@ class Prevalence:
     """For each variant: it lies on X or Y, and nothing corrects for that."""
 
 
-def prevalence(reads: Reads) -> Prevalence:
-    has_ccf = ~np.isnan(reads.ccf)
-    from_ccf = 2 * has_ccf.sum(axis=0) > (has_ccf | ~np.isnan(reads.vaf)).sum(axis=0)
-    per_vaf = np.where(reads.var_read_prob > 0, 1 / np.fmax(reads.var_read_prob, 1e-6), 2.0)
-    values = np.where(from_ccf, reads.ccf, reads.vaf * per_vaf)
-    corrected = from_ccf | (reads.var_read_prob > 0)
-    return Prevalence(values, per_vaf, from_ccf, reads.on_sex_chromosome & ~corrected.any(axis=1))
+def prevalence(reads: Reads, clusters: Ints) -> Prevalence:
+    has_ccf, has_vaf = ~np.isnan(reads.ccf), ~np.isnan(reads.vaf)
+    from_ccf = 2 * has_ccf.sum(axis=0) > (has_ccf | has_vaf).sum(axis=0)
+    has_copies, has_probability = ~np.isnan(reads.major_cn), reads.var_read_prob > 0
+
+    per_vaf = np.full(reads.vaf.shape, 2.0)
+    if (has_copies & ~from_ccf).any():
+        per_vaf = _copies_per_variant_copy(reads, clusters)
+    np.divide(1, reads.var_read_prob, out=per_vaf, where=has_probability)
+    if from_ccf.any():
+        both = has_ccf & has_vaf
+        scale = arrays.ratio(
+            reads.ccf.sum(axis=0, where=both), reads.vaf.sum(axis=0, where=both), 2
+        )
+        per_vaf[:, from_ccf] = np.maximum(scale, 1)[from_ccf]
+
+    corrected = from_ccf | has_probability | (has_copies & ~np.isnan(reads.normal_cn))
+    return Prevalence(
+        np.where(from_ccf, reads.ccf, reads.vaf * per_vaf),
+        per_vaf,
+        from_ccf,
+        reads.on_sex_chromosome & ~corrected.any(axis=1),
+    )
+
+
+def _copies_per_variant_copy(reads: Reads, clusters: Ints) -> Floats:
+    """The site's copies in an average cell, over the variant's multiplicity."""
+    normal = np.nan_to_num(reads.normal_cn, nan=2)
+    tumor = reads.major_cn + np.nan_to_num(reads.minor_cn, nan=1)
+    tumor = np.where(np.isnan(tumor), normal, tumor)
+    most = np.fmax(reads.major_cn.round(), 1)
+    purity = reads.purity.copy()
+    for sample in np.flatnonzero(~(purity > 0)):
+        columns = (reads.vaf, reads.depth, tumor, normal, most)
+        purity[sample] = _estimate_purity(*(column[:, sample] for column in columns))
+    copies = purity * tumor + (1 - purity) * normal
+
+    # A variant's multiplicity is the one that puts it nearest its cluster, over all samples.
+    carried = reads.vaf * copies
+    multiplicity = np.fmin(np.fmax((carried / purity).round(), 1), most)
+    counts = (most > 1) & ~np.isnan(carried)
+    for members in arrays.groups(clusters):
+        level = arrays.median(carried[members] / multiplicity[members])
+        own = carried[members].sum(axis=1, where=counts[members])
+        shared = arrays.ratio(own, (counts[members] * np.nan_to_num(level)).sum(axis=1), 1)
+        multiplicity[members] = np.clip(shared.round()[:, None], 1, most[members])
+    return copies / multiplicity
+
+
+def _estimate_purity(
+    vaf: Floats, depth: Floats, tumor: Floats, normal: Floats, most: Floats
+) -> float:
+    """The purity at which the variants look most like clonal ones with a subclonal tail."""
+    known = np.flatnonzero(vaf > 0)
+    known = known[np.lexsort((most[known], tumor[known], depth[known], vaf[known]))]
+    known = known[:: len(known) // _PURITY_VARIANTS + 1]
+    vaf, depth, most = vaf[known], np.nan_to_num(depth[known], nan=100), np.minimum(most[known], 8)
+    one_copy = _PURITIES / np.maximum(
+        _PURITIES * tumor[known] + (1 - _PURITIES) * normal[known], 0.1
+    )
+    clonal = np.zeros(one_copy.shape)
+    for multiplicity in range(1, int(most.max(initial=1)) + 1):
+        expected = np.minimum(one_copy * multiplicity, 0.995)
+        sd = np.sqrt(expected * (1 - expected) / depth + (0.03 * expected) ** 2)
+        density = np.exp(-(((vaf - expected) / sd) ** 2) / 2) / (sd * np.sqrt(2 * np.pi))
+        clonal += density * (multiplicity <= most) / most
+    subclonal = (vaf < one_copy) / one_copy
+    fit = np.log(0.5 * clonal + 0.5 * subclonal + 1e-4).sum(axis=1)
+    return float(_PURITIES[fit.argmax(), 0])

@@ -4,9 +4,11 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from cohort.arrays import Bools, Floats, Ints
+from cohort.arrays import Bools, Floats, Ints, median
 
 PER_SAMPLE = ("purity", "error_rate")
+_CALLING_READS = 3
+_USUAL_DEPTH = 100
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,21 @@ class Reads:
     def of_samples(self, columns: Ints | Bools) -> "Reads":
         names = (field.name for field in fields(self) if field.name != "on_sex_chromosome")
         return replace(self, **{name: getattr(self, name)[..., columns] for name in names})
+
+    def with_not_called(self, cells: Bools) -> "Reads":
+        """Fill in the sites that a caller covered but did not report.
+
+        They are below the caller's limit of a few reads, at about their sample's depth. That is as
+        much evidence as no reads at a few times less depth.
+        """
+        depth = np.nan_to_num(median(self.depth), nan=_USUAL_DEPTH) / _CALLING_READS
+        has_ccf = ~np.isnan(self.ccf).all(axis=0)
+        return replace(
+            self,
+            vaf=np.where(cells, 0, self.vaf),
+            depth=np.where(cells, depth, self.depth),
+            ccf=np.where(cells & has_ccf, 0, self.ccf),
+        )
 
     def vaf_or_half_ccf(self) -> Floats:
         return np.where(np.isnan(self.vaf), self.ccf / 2, self.vaf)

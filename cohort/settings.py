@@ -1,7 +1,9 @@
 """Analysis settings: their defaults, their meaning and the values that they may take."""
 
+import csv
+import io
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field, fields
 from typing import Any
 
@@ -21,10 +23,31 @@ def _number(default: float, meaning: str, low: float, high: float) -> Any:
     return _setting(default, meaning, f"{kind} from {low} to {high}", parse)
 
 
+def _choice(meaning: str, *choices: str) -> Any:
+    return _setting(
+        choices[0], meaning, " or ".join(choices), lambda v: v if v in choices else None
+    )
+
+
+def _names(meaning: str) -> Any:
+    def parse(value: Any) -> list[str]:
+        names = value if isinstance(value, list | tuple | set) else next(csv.reader([str(value)]))
+        return sorted({str(name).strip() for name in names} - {""})
+
+    return _setting((), meaning, "names with commas between them", parse)
+
+
 @dataclass(frozen=True)
 class Settings:
     """Everything besides a patient's data that their results depend on."""
 
+    origin: str = _choice(
+        "Whether several clones may arise from normal cells", "auto", "monoclonal", "polyclonal"
+    )
+    founder: str = _setting("", "The founding cluster, if not found from the data", "a name", str)
+    exclude_clusters: Sequence[str] = _names("Clusters to leave out of the clonal tree")
+    exclude_samples: Sequence[str] = _names("Samples to leave out of all trees")
+    center: str = _choice("How a cluster's level is taken from its variants", "mean", "median")
     resamples: int = _number(1000, "Bootstrap resamples of each cluster", 100, 10_000)
     sum_p: float = _number(0.01, "A tree fails when a p_negative exceeds 1 - sum_p", 0.0001, 0.5)
     alpha: float = _number(0.05, "Intervals cover 1 - alpha", 0.001, 0.5)
@@ -62,4 +85,7 @@ def encode(name: str, value: Any) -> str:
 
 def as_text(value: Any) -> str:
     """A value as `cohort config` takes it."""
-    return ",".join(value) if isinstance(value, list) else str(value)
+    if not isinstance(value, list):
+        return str(value)
+    csv.writer(text := io.StringIO(), lineterminator="").writerow(value)
+    return text.getvalue()

@@ -73,7 +73,7 @@ def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("cohort-demo"
 
     with progress() as advance:
         cohort = Cohort.demo(folder, advance)
-    _draw(cohort, cohort.tree("P0003"))
+    _show_tree(cohort, cohort.tree("P0003"), "table")
     print()
     _show_subgroups(cohort.subgroups(), "table")
     say(f"\nNext, try: cohort --db {shlex.quote(str(cohort.path))} patients")
@@ -203,25 +203,43 @@ def tree(
     trees: Annotated[
         Kind | None, Option(help="Default: the first kind that the patient has.")
     ] = None,
+    pruned: Annotated[
+        bool, Option("--pruned", help="Without clusters seen in one sample.")
+    ] = False,
     format: FormatOption = "table",
 ) -> None:
     """Draw a patient's best tree, with support, fractions and drivers."""
     cohort = _open(context)
-    edges = cohort.tree(patient, rank=rank, all=all_, trees=trees)
-    if format == "table":
-        _draw(cohort, edges)
-    else:
-        show(edges, format)
+    edges = cohort.tree(patient, rank=rank, all=all_, trees=trees, pruned=pruned)
+    _show_tree(cohort, edges, format)
 
 
-def _draw(cohort: "Cohort", edges: "pl.DataFrame") -> None:
-    from cohort.cli.drawing import draw_trees
+def _show_tree(cohort: "Cohort", edges: "pl.DataFrame", format: Format) -> None:
+    from cohort.cli.drawing import draw_trees, explain_conflicts
 
     patient = edges["patient"][0]
     status = cohort.patients(patient).row(0, named=True)
-    print(draw_trees(edges, cohort.fractions(patient), status))
+    if format == "table":
+        print(draw_trees(edges, cohort.fractions(patient), status))
+    else:
+        show(edges, format)
+    if edges["passes_sum_rule"][0] is False:
+        (print if format == "table" else say)(
+            explain_conflicts(cohort.conflicts(patient), cohort.config(patient))
+        )
     if status["state"] == "stale":
         say(f"This is out of date, because {status['note']}. Run `cohort update`.")
+
+
+@app.command()
+def seeding(
+    context: Context,
+    patient: PatientArgument,
+    source: Annotated[str | None, Option(help="The seeding sample. Default: the earliest.")] = None,
+    format: FormatOption = "table",
+) -> None:
+    """Which clones seeded each later sample, and whether one did or several."""
+    show(_open(context).seeding(patient, source=source), format)
 
 
 @app.command()

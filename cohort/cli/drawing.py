@@ -1,14 +1,17 @@
 """Trees drawn in the terminal."""
 
+import shlex
 from typing import Any
 
 import polars as pl
 
 from cohort.cli.output import plural, table
+from cohort.settings import as_text
 from cohort.trees import NORMAL, Tree
 
 _CERTAIN = 0.9  # the probability of a shape, or the support of an edge, that needs no warning
 _MOST_SAMPLES = 12
+_MOST_CONFLICTS = 8
 
 
 def draw_trees(edges: pl.DataFrame, fractions: pl.DataFrame, status: dict[str, Any]) -> str:
@@ -21,12 +24,12 @@ def draw_trees(edges: pl.DataFrame, fractions: pl.DataFrame, status: dict[str, A
 
 def _draw(edges: pl.DataFrame, fractions: pl.DataFrame, status: dict[str, Any]) -> str:
     first = edges.row(0, named=True)
-    is_clonal = first["trees"] == "clonal"
+    is_clonal = "n_variants" in edges
     size = "n_variants" if is_clonal else "length"
     order, branches = _branches(Tree.from_edges(edges.select("parent", "clone", size).rows()))
     rows = edges[order].select("clone", size, pl.col("support").round(2), "drivers")
     notes = _notes(edges, status) if is_clonal else []
-    if is_clonal and first["rank"] == 1:
+    if first["trees"] == "clonal" and first["rank"] == 1:
         samples = fractions["sample"].unique(maintain_order=True)
         for sample in samples[:_MOST_SAMPLES]:
             shares = dict(fractions.filter(sample=sample).select("clone", "clone_fraction").rows())
@@ -63,7 +66,7 @@ def _branches(tree: Tree) -> tuple[list[int], list[str]]:
 
 def _title(first: dict[str, Any], status: dict[str, Any]) -> str:
     title = f"{first['patient']}: {first['trees']} tree"
-    if first["trees"] != "clonal":
+    if first["probability"] is None:
         return title
     passing = status["n_passing"]
     found = "" if status["search"] == "exact" else " found"
@@ -84,3 +87,30 @@ def _notes(edges: pl.DataFrame, status: dict[str, Any]) -> list[str]:
         f"The shape is uncertain. Well supported: {', '.join(firm) or 'no edge'}. "
         f"In doubt: {', '.join(doubtful) or 'no single edge'}."
     ]
+
+
+def explain_conflicts(conflicts: pl.DataFrame, settings: pl.DataFrame) -> str:
+    """From `Cohort.conflicts` and `Cohort.config`, for a patient whom no tree passes."""
+    lines = ["No tree passes the sum rule. In the best one:"]
+    for row in conflicts.head(_MOST_CONFLICTS).iter_rows(named=True):
+        children = " and ".join(row["children"])
+        subject = (
+            f"cluster {children} exceeds"
+            if len(row["children"]) == 1
+            else f"clusters {children} together exceed"
+        )
+        parent = f"cluster {row['parent']}" if row["parent"] else "the whole sample"
+        lines.append(
+            f"  In sample {row['sample']}, {subject} {parent} by {row['excess']:.1%} of the tumor."
+        )
+    if len(conflicts) > _MOST_CONFLICTS:
+        lines.append(
+            f"  {len(conflicts) - _MOST_CONFLICTS} smaller ones are in the view sum_rule_conflicts."
+        )
+    first, values = conflicts.row(0, named=True), dict(settings.select("setting", "value").rows())
+    command = ["cohort", "config", "--patient", first["patient"]]
+    for kind in ("clusters", "samples"):
+        if names := first[f"resolving_{kind}"]:
+            both = ",".join(filter(None, [values[f"exclude_{kind}"], as_text(names)]))
+            command.append(f"exclude_{kind}={both}")
+    return "\n".join([*lines, f"The smallest exclusion that resolves it: {shlex.join(command)}"])

@@ -15,7 +15,7 @@ _MERGES = (
     Merge(
         "samples",
         "patient_id sample",
-        "date, day, site, material, assay, purity, error_rate",
+        "date, day, site, material, assay, purity, error_rate, calls_only",
         id="sample_id",
     ),
     Merge(

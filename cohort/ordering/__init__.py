@@ -7,10 +7,12 @@ import numpy as np
 
 from cohort.arrays import Bools, Ints
 from cohort.errors import CohortError
+from cohort.ordering.conflicts import Conflict, conflicts, smallest_exclusion
 from cohort.ordering.fractions import Fractions, clone_fractions
-from cohort.ordering.levels import Levels, cluster_levels
-from cohort.ordering.ranking import rank
-from cohort.ordering.search import Origin, Search
+from cohort.ordering.levels import cluster_levels
+from cohort.ordering.problem import Problem
+from cohort.ordering.ranking import Ranking, rank
+from cohort.ordering.seeding import seeding_clones
 from cohort.reads import Reads
 from cohort.settings import Settings
 from cohort.trees import NORMAL, Tree
@@ -31,61 +33,90 @@ class RankedTree:
 
 @dataclass(frozen=True)
 class Ordering:
+    """Arrays and conflicts number the clones as the trees do, and the samples as `samples` does."""
+
     trees: list[RankedTree]
     """The best first. Either all pass the sum rule, or none does."""
+    pruned: list[RankedTree]
     n_passing: int
     is_exact: bool
     polyclonal: bool
     samples: list[str]
-    """The samples that hold tumor. The arrays below have a column for each."""
+    """Those that hold tumor."""
     measured: Bools
+    present: Bools
     fractions: Fractions
+    seeds: Bools
+    """Targets by clones by sources."""
+    conflicts: list[Conflict]
+    resolving_clusters: list[str]
+    resolving_samples: list[str]
+    """If no tree passes: the smallest exclusion with which one does."""
 
 
 def order_clones(
-    reads: Reads,
-    clusters: Ints,
-    names: Sequence[str],
-    sample_names: Sequence[str],
-    settings: Settings,
+    reads: Reads, clusters: Ints, names: Sequence[str], samples: Sequence[str], settings: Settings
 ) -> Ordering:
     """`clusters` gives each variant's index in `names`."""
-    if len(names) > MAX_CLUSTERS:
-        raise CohortError(f"{len(names)} clusters is past the limit of {MAX_CLUSTERS}")
-    levels = cluster_levels(reads, clusters, settings)
-    samples = np.flatnonzero(levels.present.any(axis=0))
-    if not len(samples):
-        raise NothingToOrderError(f"no cluster reaches a VAF of {settings.min_cluster_vaf:g}")
-    levels = levels.of_samples(samples)
-    search = Search(levels, Origin(_is_polyclonal(levels)), settings.sum_p)
+    problem = _pose(reads, clusters, names, samples, settings)
+    search = problem.search()
     candidates = search.run(settings.seed)
     ranking = rank(search, candidates)
+    levels, best = search.levels, ranking.parents[0]
 
-    lengths, nodes = tuple(np.bincount(clusters).tolist()), np.arange(len(names))
-    trees = [
-        RankedTree(
-            Tree(tuple(names), tuple(np.where(row == len(names), NORMAL, row).tolist()), lengths),
-            probability,
-            tuple(ranking.support[nodes, row].tolist()),
-        )
-        for row, probability in zip(
-            ranking.parents[: settings.max_trees, :-1], ranking.probability, strict=False
-        )
-    ]
+    labels, sample_names = np.array(names, dtype=object), np.array(samples, dtype=object)
+    clones, sizes = labels[problem.clusters], np.bincount(clusters)[problem.clusters]
+    found, resolving = [], (problem.clusters[:0], problem.samples[:0])
+    if not candidates.passing:
+        found, resolving = conflicts(best, search), smallest_exclusion(problem, search, best, sizes)
+    shared = (levels.present.sum(axis=1) > 1) | (best[:-1] == len(clones))
     return Ordering(
-        trees,
+        _trees(ranking, clones, sizes, settings.max_trees),
+        _trees(ranking.pruned(shared), clones[shared], sizes[shared], settings.max_trees),
         len(ranking.parents) if candidates.passing else 0,
         candidates.visits is None,
         search.origin.polyclonal,
-        [sample_names[sample] for sample in samples.tolist()],
+        sample_names[problem.samples].tolist(),
         levels.measured,
-        clone_fractions(ranking.parents[0], levels, search.rule, settings.alpha),
+        levels.present,
+        clone_fractions(best, levels, search.rule, settings.alpha),
+        seeding_clones(best, levels, settings.alpha),
+        found,
+        labels[resolving[0]].tolist(),
+        sample_names[resolving[1]].tolist(),
     )
 
 
-def _is_polyclonal(levels: Levels) -> bool:
-    """Whether the largest cluster is absent from a sample in which another is clearly present."""
-    founder = levels.center.sum(axis=1).argmax()
-    lead = levels.center - levels.center[founder]
-    clear = levels.present & (lead > 4 * np.sqrt(levels.variance + levels.variance[founder]))
-    return bool((clear & levels.measured[founder] & ~levels.present[founder]).any())
+def _pose(
+    reads: Reads, clusters: Ints, names: Sequence[str], samples: Sequence[str], settings: Settings
+) -> Problem:
+    if len(names) > MAX_CLUSTERS:
+        raise CohortError(f"{len(names)} clusters is past the limit of {MAX_CLUSTERS}")
+    if settings.founder and settings.founder not in set(names) - set(settings.exclude_clusters):
+        raise CohortError(f"the founder is set to {settings.founder}, which is no cluster in use")
+    everything = Problem(
+        cluster_levels(reads, clusters, settings),
+        settings,
+        names.index(settings.founder) if settings.founder else None,
+        np.arange(len(names)),
+        np.arange(len(samples)),
+    )
+    problem = everything.without(
+        np.flatnonzero([name in settings.exclude_clusters for name in names]),
+        np.flatnonzero([name in settings.exclude_samples for name in samples]),
+    )
+    if not len(problem.samples):
+        raise NothingToOrderError("no cluster in use rises above the background in any sample")
+    return problem
+
+
+def _trees(ranking: Ranking, names: np.ndarray, sizes: Ints, most: int) -> list[RankedTree]:
+    parents = ranking.parents[:most, :-1]
+    support = ranking.support[np.arange(len(names)), parents].tolist()
+    parents = np.where(parents == len(names), NORMAL, parents)
+    return [
+        RankedTree(Tree(tuple(names), tuple(row), tuple(sizes.tolist())), probability, tuple(edges))
+        for row, probability, edges in zip(
+            parents.tolist(), ranking.probability.tolist(), support, strict=False
+        )
+    ]

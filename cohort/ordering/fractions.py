@@ -41,5 +41,5 @@ def clone_fractions(tree: Ints, levels: Levels, rule: SumRule, alpha: float) -> 
     resampled = np.sort((draws - below[:-1]) / np.maximum(below[-1], 1e-6), axis=2)
     tail = int(alpha / 2 * resampled.shape[2])
     low, high = resampled[..., tail].clip(0, 1), resampled[..., -1 - tail].clip(0, 1)
-    p_negative = rule.p_negative(tree)[:-1]
+    p_negative = rule.p_negative(members)[:-1]
     return Fractions(ccf[:-1], own, np.minimum(low, own), np.maximum(high, own), p_negative)

@@ -29,23 +29,25 @@ class Levels:
     from_ccf: Bools
     """For each sample."""
 
-    def of_samples(self, keep: Ints) -> "Levels":
+    def of(self, clusters: Ints, samples: Ints) -> "Levels":
         parts = (getattr(self, field.name) for field in fields(self))
-        return Levels(*(part[keep] if part.ndim == 1 else part[:, keep] for part in parts))
+        cells = np.ix_(clusters, samples)
+        return Levels(*(part[samples] if part.ndim == 1 else part[cells] for part in parts))
 
 
 def cluster_levels(reads: Reads, clusters: Ints, settings: Settings) -> Levels:
     """`clusters` numbers each variant's cluster from 0, with no number unused."""
     rng = np.random.default_rng(settings.seed)
-    variants = prevalence(reads)
+    variants = prevalence(reads, clusters)
     unmeasured = np.isnan(variants.values)
     vaf = np.where(unmeasured, np.nan, reads.vaf_or_half_ccf())
     depth = np.where(np.isnan(reads.depth), _ASSUMED_DEPTH, reads.depth)
     per_vaf = np.where(unmeasured, np.nan, variants.per_vaf)
 
+    resample = _resample_mean if settings.center == "mean" else _resample_median
     rows = []
     for members in _members(clusters, variants.values, variants.unknown_ploidy):
-        center, draws = _resample(variants.values[members], settings, rng)
+        center, draws = resample(variants.values[members], settings.resamples, rng)
         cluster_vaf, scale = arrays.mean(vaf[members]), arrays.mean(per_vaf[members])
         pooled = (depth[members] * ~unmeasured[members]).sum(axis=0)
         rate = (cluster_vaf.clip(0, 1) * pooled + 0.5) / (pooled + 1)
@@ -72,13 +74,11 @@ def _members(clusters: Ints, values: Floats, doubtful: Bools) -> list[Ints]:
     They are ordered by their values, so that resampling does not depend on names or row order.
     """
     mixed = (np.nan_to_num(values, nan=-1) * np.sqrt(np.arange(values.shape[1]) + 2)).sum(axis=1)
-    groups = np.split(np.lexsort((mixed, clusters)), np.cumsum(np.bincount(clusters))[:-1])
+    groups = arrays.groups(clusters, mixed)
     return [group if doubtful[group].all() else group[~doubtful[group]] for group in groups]
 
 
-def _resample(
-    values: Floats, settings: Settings, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
+def _resample_mean(values: Floats, n_draws: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """A cluster's mean in each sample, and the means of its resamples."""
     center = arrays.mean(values)
     known = ~np.isnan(values)
@@ -87,12 +87,23 @@ def _resample(
         # Sums of random groups of variants resample with the same spread and skew, in fixed time.
         starts = np.arange(_MOST_UNITS) * len(units) // _MOST_UNITS
         units = np.add.reduceat(rng.permutation(units), starts)
-    n_units, n_draws = len(units), settings.resamples
+    n_units = len(units)
     picks = rng.integers(n_units, size=(n_units, n_draws), dtype=np.uint16)
     slots = (picks + n_units * np.arange(n_draws)).ravel()
     weights = np.bincount(slots, minlength=slots.size).reshape(n_draws, n_units)
     sums, counts = np.split(units.T.astype(np.float32) @ weights.T.astype(np.float32), 2)
     return center, center[:, None].astype(np.float32) + sums / np.maximum(counts, 1)
+
+
+def _resample_median(
+    values: Floats, n_draws: int, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """As for the mean. A large cluster draws fewer variants, and scales the spread to its size."""
+    center, n_picks = arrays.median(values), min(len(values), _MOST_UNITS)
+    picks = rng.integers(len(values), size=(n_picks, n_draws))
+    medians = np.stack([arrays.median(column[picks]) for column in values.T])
+    offsets = np.nan_to_num(medians - center[:, None]) * np.sqrt(n_picks / len(values))
+    return center, (center[:, None] + offsets).astype(np.float32)
 
 
 def _widen(draws: Floats, center: Floats, least: Floats, rng: np.random.Generator) -> Floats:

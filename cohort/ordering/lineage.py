@@ -37,3 +37,13 @@ def birth_prior(parents: Ints) -> Floats:
 def child_mask(tree: Ints) -> Bools:
     """The members of one tree's families: nodes by clusters."""
     return tree[:-1] == np.arange(len(tree))[:, None]
+
+
+def nearest_kept(parents: Ints, kept: Bools) -> Ints:
+    """Each node's parent once the clusters that are not `kept` have been dropped from its tree."""
+    stays = np.ones(parents.shape, dtype=bool)
+    stays[:, :-1] = kept
+    rows, result = np.arange(len(parents))[:, None], parents
+    while not (arrived := stays[rows, result]).all():
+        result = np.where(arrived, result, parents[rows, result])
+    return result

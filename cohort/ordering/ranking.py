@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cohort.arrays import Floats, Ints
+from cohort.arrays import Bools, Floats, Ints, distinct_rows
 from cohort.ordering.likelihood import Likelihood
-from cohort.ordering.lineage import birth_prior
+from cohort.ordering.lineage import birth_prior, nearest_kept
 from cohort.ordering.search import Candidates, Search
 
 _CONTENDERS = 64  # the most trees that are scored a second time
@@ -18,20 +18,46 @@ class Ranking:
     parents: Ints
     """Trees by nodes, the best tree first."""
     probability: Floats
-    support: Floats
-    """Clusters by parents: the probability of the trees that have this edge."""
+    weight: Floats
+    """Each tree's part in the support. After a bounded search it stands for unvisited ones too."""
+
+    @classmethod
+    def of(cls, parents: Ints, probability: Floats, weight: Floats) -> "Ranking":
+        order = np.argsort(-probability, kind="stable")
+        return cls(parents[order], probability[order].clip(0, 1), weight[order])
+
+    @property
+    def support(self) -> Floats:
+        """Clusters by parents: the probability of the trees that have this edge."""
+        n_nodes = self.parents.shape[1]
+        edges = self.parents[:, :-1] + n_nodes * np.arange(n_nodes - 1)
+        weights = np.repeat(self.weight, n_nodes - 1)
+        return (
+            np.bincount(edges.ravel(), weights, n_nodes * (n_nodes - 1))
+            .reshape(-1, n_nodes)
+            .clip(0, 1)
+        )
+
+    def pruned(self, kept: Bools) -> "Ranking":
+        """The distinct trees that are left when only some clusters are kept."""
+        stays = np.append(kept, True)
+        renumbered = (np.cumsum(stays) - 1)[nearest_kept(self.parents, kept)[:, stays]]
+        first, same = distinct_rows(renumbered)
+        probability, weight = (
+            np.bincount(same, w).astype(float) for w in (self.probability, self.weight)
+        )
+        return Ranking.of(renumbered[first], probability, weight)
 
 
 def rank(search: Search, candidates: Candidates) -> Ranking:
-    parents, priors = candidates.parents, candidates.priors
+    parents, priors, visits = candidates.parents, candidates.priors, candidates.visits
     if len(parents) == 1:
-        return _ranking(parents, np.ones(1), np.ones(1))
-    by_prior = np.stack([search.scores(candidates.trees, prior) for prior in priors])
-    by_prior += birth_prior(parents)
+        return Ranking(parents, np.ones(1), np.ones(1))
+    by_prior = search.scores(candidates.trees, priors) + birth_prior(parents)
     score = np.logaddexp.reduce(by_prior, axis=0)
-    weight = _normalized(score) if candidates.visits is None else candidates.visits.astype(float)
+    probability = _normalized(score)
 
-    # The contenders share out their weight again, by the slower and more exact likelihood.
+    # The contenders share out their probability again, by the slower and more exact likelihood.
     top = np.argsort(-score, kind="stable")[:_CONTENDERS]
     top = top[score[top] > score[top[0]] - _CLOSE]
     if len(top) > 1:
@@ -40,28 +66,21 @@ def rank(search: Search, candidates: Candidates) -> Ranking:
             for prior, scores in zip(priors, by_prior, strict=True)
             if scores.max() > by_prior.max() - _CLOSE
         ]
-        shares = _normalized(np.logaddexp.reduce(refined, axis=0))
-    else:
-        shares = np.ones(1)
-    mass = weight[top].sum() or 1  # peaks that the chains climbed to but never met
-    weight[top] = mass * shares
+        probability[top] = probability[top].sum() * _normalized(
+            np.logaddexp.reduce(refined, axis=0)
+        )
+    if visits is None:
+        return Ranking.of(parents, probability, probability)
+
+    # The share of visits that the contenders got is their probability among all trees, met or not.
+    weight = visits.astype(float)
+    weight[top] = max(weight[top].sum(), 1) * probability[top] / probability[top].sum()
     weight /= weight.sum()
-    if candidates.visits is None:
-        return _ranking(parents, weight, weight)
-    # One visit says little about one tree, so the other trees take their place from their score.
-    least = weight[top].min() * np.exp(np.minimum(score - score[top].min(), 0))
-    probability = least * min(1, np.delete(weight, top).sum() / (np.delete(least, top).sum() or 1))
-    probability[top] = weight[top]
-    return _ranking(parents, probability, weight)
+    return Ranking.of(
+        parents, probability * min(weight[top].sum() / probability[top].sum(), 1), weight
+    )
 
 
 def _normalized(scores: Floats) -> Floats:
     weights = np.exp(scores - scores.max())
     return weights / weights.sum()
-
-
-def _ranking(parents: Ints, probability: Floats, weight: Floats) -> Ranking:
-    n_nodes = parents.shape[1]
-    support = np.stack([np.bincount(column, weight, n_nodes) for column in parents.T[:-1]])
-    order = np.argsort(-probability, kind="stable")
-    return Ranking(parents[order], probability[order], support.clip(0, 1))

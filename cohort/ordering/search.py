@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cohort.arrays import Bools, Floats, Ints
+from cohort.arrays import Bools, Floats, Ints, distinct_rows
 from cohort.ordering.exact import all_trees
 from cohort.ordering.families import Families
 from cohort.ordering.levels import Levels
@@ -100,7 +100,7 @@ class Search:
 
         score = self._score(options[0], failure_cost)
         chains.anneal(score, np.geomspace(0.1, 1, _SWEEPS))
-        prior = max(options, key=lambda prior: self.scores(chains.trees, prior).mean())
+        prior = options[self.scores(chains.trees, options).mean(axis=1).argmax()]
         score = score if prior == options[0] else self._score(prior, failure_cost)
         chains.anneal(score, np.geomspace(0.3, 1, _SWEEPS))
         met = []
@@ -111,9 +111,11 @@ class Search:
 
         passes = self._passes(trees).all(axis=1)
         kept = passes | ~passes.any()
-        trees, first, same = np.unique(trees[kept], axis=0, return_index=True, return_inverse=True)
+        first, same = distinct_rows(parents[kept])
         visits = np.bincount(same, counted[kept]).astype(int)
-        return Candidates(parents[kept][first], trees, bool(passes.any()), [prior], visits)
+        return Candidates(
+            parents[kept][first], trees[kept][first], bool(passes.any()), [prior], visits
+        )
 
     def _plausible(self, prior: Prior) -> Bools:
         pairs = self.families.pairs()
@@ -138,7 +140,14 @@ class Search:
 
         return self.families.remembering(judge)
 
-    def scores(self, trees: Ints, prior: Prior) -> Floats:
-        """Each tree's log likelihood under a prior, plus the log of that prior's weight."""
-        score = self.families.remembering(Likelihood(self.levels, prior).of_families)
-        return score(trees).sum(axis=1) + prior.log_weight
+    def scores(self, trees: Ints, options: list[Prior]) -> Floats:
+        """Priors by trees: the log likelihood, plus the log of that prior's weight."""
+        used, places = np.unique(trees, return_inverse=True)
+        families = self.families.parents[used], self.families.members[used]
+        return np.stack(
+            [
+                Likelihood(self.levels, prior).of_families(*families)[places].sum(axis=1)
+                + prior.log_weight
+                for prior in options
+            ]
+        )

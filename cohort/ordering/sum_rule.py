@@ -11,7 +11,6 @@ import numpy as np
 
 from cohort.arrays import Bools, Floats, Ints
 from cohort.ordering.levels import Levels
-from cohort.ordering.lineage import child_mask
 
 _CELLS_AT_ONCE = 512
 
@@ -36,7 +35,7 @@ class SumRule:
         measured = np.vstack([levels.measured, np.ones_like(levels.measured[0])])
         return cls(draws, draws.mean(axis=2), variance, levels.present, measured, 1 - sum_p)
 
-    def remainders(self, parents: Ints, members: Bools, samples: Ints) -> Floats:
+    def _remainders(self, parents: Ints, members: Bools, samples: Ints) -> Floats:
         """Each family's resampled clone fraction, in the one sample given for that family."""
         left = self.draws[parents, samples]
         family, child = np.nonzero(members & self.counted.T[samples])
@@ -65,15 +64,18 @@ class SumRule:
         doubtful &= passes[:, None]
         return passes & (self._p_negative(parents, members, doubtful) <= self.limit).all(axis=1)
 
-    def p_negative(self, tree: Ints) -> Floats:
-        """Nodes by samples: the share of resamples in which a cluster is below its children."""
-        parents, members = np.arange(len(tree)), child_mask(tree)
+    def p_negative(self, members: Bools) -> Floats:
+        """Nodes by samples: the share of resamples in which a cluster is below its children.
+
+        `members` has each node's children in one tree.
+        """
+        parents = np.arange(len(members))
         return self._p_negative(parents, members, self._applies(parents, members))
 
     def _p_negative(self, parents: Ints, members: Bools, wanted: Bools) -> Floats:
         result, cells = np.zeros(wanted.shape), np.argwhere(wanted)
         for start in range(0, len(cells), _CELLS_AT_ONCE):
             family, sample = cells[start : start + _CELLS_AT_ONCE].T
-            left = self.remainders(parents[family], members[family], sample)
+            left = self._remainders(parents[family], members[family], sample)
             result[family, sample] = np.count_nonzero(left < 0, axis=1) / left.shape[1]
         return result

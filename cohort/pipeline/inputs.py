@@ -80,6 +80,10 @@ def _job(
         purity=samples["purity"].to_numpy(),
         error_rate=samples["error_rate"].to_numpy(),
     )
+    if samples["lists_calls_only"].any():
+        not_called = np.tile(samples["lists_calls_only"].to_numpy(), (len(variants), 1))
+        not_called[where] = False
+        reads = reads.with_not_called(not_called)
     names = samples["sample"].to_list()
     patient = Patient(
         Settings.from_json(state[3]),

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import compress, groupby
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from cohort.ordering import Ordering
 from cohort.pipeline.inputs import Job, of_patients
 from cohort.registration import register
 from cohort.store import Connection, query
-from cohort.trees import Kind, Tree
+from cohort.trees import Tree
 
 Rows = Iterator[tuple[str, tuple[Any, ...]]]
 """(table, row), with the row's patient and run left off."""
@@ -62,7 +62,7 @@ def _register(db: Connection, run: int, ids: Sequence[int]) -> None:
 
 def _rows(job: Job, analysis: Analysis) -> Rows:
     ordering = analysis.ordering
-    search: tuple[str | int | None, ...] = (None, None, None)
+    search: tuple[object, ...] = (None,) * 5
     if analysis.parsimony:
         yield from _tree_rows("parsimony", 1, analysis.parsimony)
     if ordering:
@@ -71,6 +71,8 @@ def _rows(job: Job, analysis: Analysis) -> Rows:
             "polyclonal" if ordering.polyclonal else "monoclonal",
             "exact" if ordering.is_exact else "bounded",
             ordering.n_passing,
+            ordering.resolving_clusters,
+            ordering.resolving_samples,
         )
     yield (
         "analyses",
@@ -79,7 +81,7 @@ def _rows(job: Job, analysis: Analysis) -> Rows:
 
 
 def _tree_rows(
-    kind: Kind,
+    kind: str,
     rank: int,
     tree: Tree,
     probability: float | None = None,
@@ -92,16 +94,27 @@ def _tree_rows(
 
 
 def _ordering_rows(ordering: Ordering, sample_ids: Sequence[int]) -> Rows:
-    best = ordering.trees[0].tree
+    best, passes = ordering.trees[0].tree, ordering.n_passing > 0
     for cluster in zip(best.names, best.lengths, strict=True):
         yield "clusters", cluster
-    for rank, ranked in enumerate(ordering.trees, 1):
-        passes = ordering.n_passing > 0
-        yield from _tree_rows(
-            "clonal", rank, ranked.tree, ranked.probability, passes, ranked.support
+    for kind, trees in (("clonal", ordering.trees), ("pruned", ordering.pruned)):
+        for rank, one in enumerate(trees, 1):
+            yield from _tree_rows(kind, rank, one.tree, one.probability, passes, one.support)
+
+    cells = np.argwhere(ordering.measured).tolist()
+    values = np.stack(list(vars(ordering.fractions).values()), axis=2)[ordering.measured].tolist()
+    present = ordering.present[ordering.measured].tolist()
+    for (clone, sample), row, is_present in zip(cells, values, present, strict=True):
+        yield "fractions", (sample_ids[sample], best.names[clone], *row, is_present)
+    for target, clone in np.argwhere(ordering.seeds.any(axis=2)).tolist():
+        sources = list(compress(sample_ids, ordering.seeds[target, clone]))
+        yield "seedings", (sample_ids[target], best.names[clone], sources)
+    for conflict in ordering.conflicts:
+        parent, children = (
+            (*best.names, None)[conflict.parent],
+            [best.names[c] for c in conflict.children],
         )
-    values = np.stack(list(vars(ordering.fractions).values()), axis=2)[ordering.measured]
-    for (clone, sample), row in zip(
-        np.argwhere(ordering.measured).tolist(), values.tolist(), strict=True
-    ):
-        yield "fractions", (sample_ids[sample], best.names[clone], *row)
+        yield (
+            "conflicts",
+            (sample_ids[conflict.sample], parent, children, conflict.excess, conflict.p_negative),
+        )

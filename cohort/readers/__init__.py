@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from cohort.errors import InputError, UsageError
-from cohort.readers import checks, identity, sheets, text, trees
+from cohort.readers import checks, identity, pairtree, sheets, text, trees
 from cohort.readers.batch import Batch
 from cohort.readers.formats import Content
 from cohort.readers.layout import Layout, recognize
@@ -23,15 +23,18 @@ _READERS: dict[Content, Callable[[Table, Batch], None]] = {
     "treatments": sheets.read_treatments,
     "trees": trees.read_edges,
 }
+_RESHAPERS: dict[str, Callable[[Table], Table]] = {"pairtree": pairtree.as_long}
 
 Block = tuple[Source, int, str]
 
 
 def read(paths: Iterable[Path], options: Options) -> Batch:
     batch = Batch(options)
-    blocks = (block for path in _files(paths) for block in _read_file(path, batch))
+    files = dict.fromkeys(map(pairtree.main_file, _files(paths)))
+    blocks = (block for path in files for block in _read_file(path, batch))
     for table in _tables(blocks):
-        _READERS[table.layout.format.content](table, batch)
+        format = table.layout.format
+        _READERS[format.content](_RESHAPERS.get(format.name, lambda same: same)(table), batch)
     _check_use(batch)
     if "measurements" in batch:
         identity.name_variants(batch)
@@ -43,8 +46,8 @@ def read(paths: Iterable[Path], options: Options) -> Batch:
 
 
 def _files(paths: Iterable[Path]) -> Iterator[Path]:
-    """Each path once, with a folder standing for the data files directly in it."""
-    for path in dict.fromkeys(paths):
+    """A folder stands for the data files directly in it."""
+    for path in paths:
         if not path.is_dir():
             yield path
             continue

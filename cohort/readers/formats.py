@@ -67,6 +67,8 @@ class Format:
     suffixes: dict[str, str] = field(default_factory=dict)
     units: Units | None = None
     """The unit of VAF and CCF, if the format fixes it."""
+    names_samples: bool = False
+    """Whether its reader finds the samples' names outside the columns."""
 
     def is_marked_by(self, columns: set[str]) -> bool:
         marks = [set(map(plain, mark.split("|"))) for mark in self.marks.split()]
@@ -90,6 +92,32 @@ FORMATS = {
             marks="chr|chrom|chromosome pos|position desc|description normal",
             names=_names(gene="desc description"),
             units="fraction",
+        ),
+        Format(
+            "gms",
+            "measurements",
+            marks="chromosome_name start reference variant",
+            names=_names(chr="chromosome_name", pos="start", ref="reference", alt="variant"),
+            suffixes=_names(
+                ref_reads="ref rcnt_ref rcnt.llr3_ref",
+                alt_reads="var rcnt_var rcnt.llr3_var",
+                vaf="rcnt_VAF rcnt.llr3_VAF",
+            ),
+            units="percent",
+        ),
+        Format(
+            "pyclone-vi",
+            "measurements",
+            marks="mutation_id sample_id cellular_prevalence",
+            names=_names(ccf="cellular_prevalence", ccf_sd="cellular_prevalence_std"),
+            units="fraction",
+        ),
+        Format(
+            "pairtree",
+            "measurements",
+            marks="id name var_reads total_reads var_read_prob",
+            names=_names(variant="id", gene="name"),
+            names_samples=True,
         ),
     )
 }

@@ -199,7 +199,7 @@ class _Header:
         self, format: Format, columns: Mapping[str, int], samples: Mapping[str, Mapping[str, int]]
     ) -> None:
         """Refuse a table that lacks a column which its format needs."""
-        present = {*columns, *(["sample"] if self.options.sample else [])}
+        present = {*columns, *(["sample"] if self.options.sample or format.names_samples else [])}
         levels = "alt_reads+total_reads|alt_reads+ref_reads|vaf|ccf"
         for sample, own in samples.items():
             if not _meets(set(own), levels):

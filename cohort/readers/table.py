@@ -89,8 +89,18 @@ class Table:
         self, row: Mapping[str, Any], index: int | None, cause: str, remedy: str
     ) -> InputError:
         source = self.sources[row["source"]]
-        column = None if index is None else source.layout.header[index]
+        column = None if index is None or index < 0 else source.layout.header[index]
         return InputError(source.path, cause, remedy, row["line"], column)
+
+    def with_roles(self, **columns: pl.Series) -> "Table":
+        """This table with text for some roles, in place of their columns or beside the others."""
+        indexes = {role: -1 - number for number, role in enumerate(columns)} | dict(
+            self.layout.columns
+        )
+        cells = self.cells.with_columns(
+            text.alias(str(indexes[role])) for role, text in columns.items()
+        )
+        return Table(replace(self.layout, columns=tuple(indexes.items())), self.sources, cells)
 
     def has(self, role: str) -> bool:
         return role in dict(self.layout.columns)

@@ -57,7 +57,8 @@ CREATE TABLE samples (
     material TEXT CHECK (material IN ('tissue', 'marrow', 'blood', 'plasma', 'normal')),
     assay TEXT CHECK (assay IN ('genome', 'exome', 'panel')),
     purity DOUBLE CHECK (purity BETWEEN 0 AND 1),
-    error_rate DOUBLE CHECK (error_rate BETWEEN 0 AND 1)
+    error_rate DOUBLE CHECK (error_rate BETWEEN 0 AND 1),
+    calls_only BOOLEAN  -- true if it came from a file that has no row for a variant not called
 );
 
 CREATE TABLE variants (  -- key: variant_id; also patient_id, variant
@@ -105,6 +106,8 @@ CREATE TABLE analyses (  -- key: patient_id, run_id
     origin TEXT,
     search TEXT,
     n_passing INTEGER,
+    resolving_clusters TEXT[],  -- if no tree passes: the smallest exclusion with which one does
+    resolving_samples TEXT[],
     superseded_by INTEGER  -- NULL for the current analysis
 );
 
@@ -118,7 +121,7 @@ CREATE TABLE clusters (  -- key: patient_id, run_id, cluster
 CREATE TABLE trees (  -- key: patient_id, run_id, trees, rank
     patient_id INTEGER NOT NULL,
     run_id INTEGER NOT NULL,
-    trees TEXT NOT NULL CHECK (trees IN ('clonal', 'parsimony', 'imported')),
+    trees TEXT NOT NULL CHECK (trees IN ('clonal', 'pruned', 'parsimony', 'imported')),
     rank INTEGER NOT NULL,
     probability DOUBLE,
     passes_sum_rule BOOLEAN
@@ -144,7 +147,26 @@ CREATE TABLE fractions (  -- key: patient_id, run_id, sample_id, clone
     clone_fraction DOUBLE,
     low DOUBLE,
     high DOUBLE,
-    p_negative DOUBLE
+    p_negative DOUBLE,
+    is_present BOOLEAN NOT NULL
+);
+
+CREATE TABLE seedings (  -- key: patient_id, run_id, target_id, clone
+    patient_id INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    target_id INTEGER NOT NULL,
+    clone TEXT NOT NULL,
+    source_ids INTEGER[] NOT NULL
+);
+
+CREATE TABLE conflicts (  -- key: patient_id, run_id, sample_id, parent
+    patient_id INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    sample_id INTEGER NOT NULL,
+    parent TEXT,
+    children TEXT[] NOT NULL,
+    excess DOUBLE NOT NULL,
+    p_negative DOUBLE NOT NULL
 );
 
 CREATE TABLE vectors (  -- key: patient_id, trees, position

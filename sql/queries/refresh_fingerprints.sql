@@ -4,7 +4,7 @@ WITH touched AS (
     SELECT patient_id FROM patients SEMI JOIN new_patients USING (patient)
 ), sample_hashes AS (
     SELECT patient_id, sample_id,
-        hash(sample, date, day, site, material, assay, purity, error_rate) AS hash
+        hash(sample, date, day, site, material, assay, purity, error_rate, calls_only) AS hash
     FROM samples WHERE patient_id IN (FROM touched)
 ), variant_hashes AS (
     SELECT patient_id, variant_id, hash(variant, chr, pos, gene, is_driver, label) AS hash

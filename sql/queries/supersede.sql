@@ -1,4 +1,4 @@
--- Retire the results of the patients in `saved`. History keeps each best tree and its fractions.
+-- Retire the results of the patients in `saved`. History keeps each best tree and its calls.
 DELETE FROM edges WHERE rank > 1 AND patient_id IN (SELECT patient_id FROM saved);
 DELETE FROM trees WHERE rank > 1 AND patient_id IN (SELECT patient_id FROM saved);
 DELETE FROM vectors WHERE patient_id IN (SELECT patient_id FROM saved);

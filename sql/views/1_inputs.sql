@@ -5,7 +5,7 @@ SELECT patient, sample, date,
     coalesce(day, date - min(date) OVER (PARTITION BY patient_id, patient)) AS day,
     site,
     coalesce(material, if(lower(sample) IN ('normal', 'germline'), 'normal', NULL)) AS material,
-    assay, purity, error_rate, patient_id, sample_id
+    assay, purity, error_rate, coalesce(calls_only, false) AS calls_only, patient_id, sample_id
 FROM samples JOIN patients USING (patient_id);
 
 CREATE OR REPLACE VIEW patient_attributes AS
@@ -25,7 +25,7 @@ FROM measurements;
 
 CREATE OR REPLACE VIEW analysis_samples AS
 SELECT patient_id, sample_id, sample, material IS NOT DISTINCT FROM 'normal' AS is_normal,
-    purity, error_rate
+    purity, error_rate, calls_only AND assay IS DISTINCT FROM 'panel' AS lists_calls_only
 FROM sample_sheet;
 
 CREATE OR REPLACE VIEW analysis_variants AS

@@ -39,6 +39,13 @@ SELECT inputs.*, analysis.* EXCLUDE (patient_id, fingerprint, settings),
     inputs.fingerprint = analysis.fingerprint AS same_inputs
 FROM inputs LEFT JOIN current_analyses AS analysis USING (patient_id);
 
+CREATE OR REPLACE VIEW sum_rule_conflicts AS
+SELECT patient, sample, parent, children, excess, p_negative, resolving_clusters, resolving_samples
+FROM patients
+JOIN current_analyses USING (patient_id)
+JOIN conflicts USING (patient_id, run_id)
+JOIN samples USING (patient_id, sample_id);
+
 CREATE OR REPLACE VIEW patient_status AS
 SELECT patient, state, n_samples, n_variants, coalesce(n_clusters, 0) AS n_clusters,
     origin, search, n_passing,
