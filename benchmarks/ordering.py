@@ -8,7 +8,6 @@ folder that holds measurements.tsv, and prints each first tree as a TSV of patie
 
 import argparse
 import io
-import os
 import shlex
 import subprocess
 import sys
@@ -24,16 +23,19 @@ FAMILIES = "A:300 B:300 sparse-10x5:300 dense-8x4:300 sparse-30x10:30 sparse-100
 COHORT = [sys.executable, "-m", "cohort", "--db"]
 
 
+# A new process starts with its parent's peak memory, so a small one stands in between.
+METER = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, file=sys.stderr)"""
+
+
 def measure(command: list[object]) -> tuple[bytes, float, float]:
     """A command's output, CPU seconds and peak megabytes, its children's included."""
-    with subprocess.Popen(
-        list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
-    ) as child:
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(f"{shlex.join(map(str, command))} failed")
-    return output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    ran = subprocess.run([sys.executable, "-c", METER, *map(str, command)], capture_output=True)
+    if ran.returncode:
+        sys.exit(ran.stderr.decode())
+    return ran.stdout, *map(float, ran.stderr.split())
 
 
 def read(source: Path | io.BytesIO) -> pl.DataFrame:

@@ -5,6 +5,7 @@ algorithm on all of them. A shape is a sample's index or a pair of shapes, below
 """
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import count
 from typing import TypeAlias
 
@@ -14,7 +15,7 @@ from cohort.arrays import Bools, Floats, Ints, distinct_rows
 from cohort.trees import Tree
 
 EXACT_SAMPLES = 11
-_EXACT_STEPS = 20_000  # partial trees that branch and bound may extend
+_EXACT_STEPS = 12_000  # partial trees that branch and bound may extend: all that 8 samples have
 _PLANE = 64  # a character of weight w takes the digits of w in this base, as bits
 
 Shape: TypeAlias = "int | tuple[Shape, Shape]"
@@ -58,130 +59,152 @@ def _bits(flags: Bools) -> int:
     return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
 
-def _join(left: States, right: States) -> States:
-    absent, present = left[0] & right[0], left[1] & right[1]
-    apart = (left[0] | left[1]) ^ (absent | present)
-    return absent | apart, present | apart
-
-
 class _Characters:
     def __init__(self, patterns: Ints, weights: Ints) -> None:
         digits = weights // _PLANE ** np.arange(5)[:, None] % _PLANE
         plane, pattern = np.divmod(
             np.repeat(np.arange(digits.size), digits.ravel()), len(weights) or 1
         )
-        self.planes = [(_PLANE**power, _bits(plane == power)) for power in set(plane.tolist())]
+        self.heavy = [(_PLANE**power, _bits(plane == power)) for power in set(plane.tolist()) - {0}]
         self.leaves = [(_bits(column != 1), _bits(column != 0)) for column in patterns[pattern].T]
         self.all = (1 << len(pattern)) - 1
         self.normal = (self.all, 0)
 
-    def weigh(self, characters: int) -> int:
-        return sum(weight * (characters & mask).bit_count() for weight, mask in self.planes)
+    def weigh(self, sets: list[int]) -> list[int]:
+        weights = list(map(int.bit_count, sets))
+        for weight, mask in self.heavy:
+            weights = [
+                w + (weight - 1) * (bits & mask).bit_count()
+                for w, bits in zip(weights, sets, strict=True)
+            ]
+        return weights
 
-    def changes(self, left: States, right: States) -> int:
-        return self.weigh(self.all ^ (left[0] & right[0] | left[1] & right[1]))
+    def join(self, left: States, right: States) -> States:
+        absent, present = left[0] & right[0], left[1] & right[1]
+        apart = self.all ^ (absent | present)
+        return absent | apart, present | apart
 
-    def down(self, shape: Shape, states: dict[int, States]) -> States:
-        """Fitch's pass from the leaves. Fills in `states` by each subtree's identity."""
-        own = (
-            self.leaves[shape]
-            if isinstance(shape, int)
-            else _join(self.down(shape[0], states), self.down(shape[1], states))
-        )
-        states[id(shape)] = own
-        return own
+    def down(self, shape: Shape) -> tuple[list[Shape], list[States]]:
+        """Fitch's pass from the leaves: the subtrees, level by level, and the states of each.
 
-    def placements(self, shape: Shape, graft: States) -> list[tuple[int, Shape]]:
-        """What it costs to graft a subtree above each subtree of a shape, the cheapest first."""
-        states: dict[int, States] = {}
-        self.down(shape, states)
-        costs, pending = [], [(shape, self.normal)]
-        while pending:
-            node, rest = pending.pop()
-            costs.append((self.changes(_join(states[id(node)], rest), graft), node))
+        The children of the n-th pair, counting from 0, are at 2n + 1 and 2n + 2.
+        """
+        nodes, pairs = [shape], []
+        for index, node in enumerate(nodes):
             if not isinstance(node, int):
-                left, right = node
-                pending.append((left, _join(rest, states[id(right)])))
-                pending.append((right, _join(rest, states[id(left)])))
-        return sorted(costs, key=lambda placement: placement[0])
+                nodes += node
+                pairs.append(index)
+        states = [self.leaves[node] if isinstance(node, int) else self.normal for node in nodes]
+        for index, left in zip(reversed(pairs), range(len(nodes) - 2, 0, -2), strict=True):
+            states[index] = self.join(states[left], states[left + 1])
+        return nodes, states
+
+    def edge_states(self, shape: Shape) -> list[tuple[States, Shape]]:
+        """Fitch's states on the edge above each subtree, from all the leaves and the normal."""
+        (nodes, below), above, join = self.down(shape), [self.normal], self.join
+        for node, rest in zip(nodes, above, strict=False):
+            if not isinstance(node, int):
+                above += join(rest, below[len(above) + 1]), join(rest, below[len(above)])
+        return list(zip(map(join, below, above), nodes, strict=True))
+
+    def costs(self, edges: list[tuple[States, Shape]], graft: States) -> list[int]:
+        """What it costs to graft a subtree onto each edge."""
+        absent, present, every = *graft, self.all
+        return self.weigh([every ^ (a & absent | p & present) for (a, p), _ in edges])
 
     def best_shape(self) -> Shape:
+        """Scores here leave out the changes that the first sample alone needs."""
         shape: Shape = 0
-        score = self.changes(self.leaves[0], self.normal)
+        score = 0
         for sample in range(1, len(self.leaves)):
-            cost, place = self.placements(shape, self.leaves[sample])[0]
-            shape, score = _replace(shape, place, (place, sample)), score + cost
+            edges = self.edge_states(shape)
+            costs = self.costs(edges, self.leaves[sample])
+            place = edges[costs.index(min(costs))][1]
+            shape, score = _replace(shape, place, (place, sample)), score + min(costs)
         if len(self.leaves) > 6:  # below that, branch and bound is quick from any start
             shape, score = self.rearrange(shape, score)
-        return self.branch_and_bound(shape, score) if len(self.leaves) <= EXACT_SAMPLES else shape
+        return (
+            self.branch_and_bound(shape, score) if 3 < len(self.leaves) <= EXACT_SAMPLES else shape
+        )
 
     def rearrange(self, shape: Shape, score: int) -> tuple[Shape, int]:
         """Prune and regraft subtrees until none has a better place."""
         tried = 0
         for turn in count():
-            pairs = list(_pairs(shape))
+            pairs = [node for node in self.down(shape)[0] if not isinstance(node, int)]
             if tried == 2 * len(pairs):
                 break
             pair = pairs[turn // 2 % len(pairs)]
             moved, sibling = pair[turn % 2], pair[1 - turn % 2]
             rest = _replace(shape, pair, sibling)
-            options = self.placements(rest, self.down(moved, {}))
-            gain = next(cost for cost, place in options if place is sibling) - options[0][0]
+            edges = self.edge_states(rest)
+            costs, places = (
+                self.costs(edges, self.down(moved)[1][0]),
+                [id(node) for _, node in edges],
+            )
+            gain = costs[places.index(id(sibling))] - min(costs)
             tried = 0 if gain else tried + 1
             if gain:
-                place = options[0][1]
+                place = edges[costs.index(min(costs))][1]
                 shape, score = _replace(rest, place, (place, moved)), score - gain
         return shape, score
 
     def branch_and_bound(self, best: Shape, best_score: int) -> Shape:
-        # A character that only the samples still to come have costs at least one change.
-        possible, to_come = 0, []
-        for index, (_, present) in enumerate(self.leaves):
-            possible |= present
-            certain = 0
-            for absent, _ in self.leaves[index + 1 :]:
-                certain |= self.all ^ absent
-            to_come.append(self.weigh(certain & ~possible))
+        """Each step adds the sample that has the fewest places left, so most branches end soon."""
 
-        pending: list[tuple[Shape, int, int]] = [(0, self.changes(self.leaves[0], self.normal), 1)]
-        steps = 0
-        while pending and steps < _EXACT_STEPS:
-            shape, score, sample = pending.pop()
-            if score + to_come[sample - 1] >= best_score:
-                continue
-            if sample == len(self.leaves):
-                best, best_score = shape, score
-                continue
-            steps += 1
-            pending += [
-                (_replace(shape, place, (place, sample)), score + cost, sample + 1)
-                for cost, place in reversed(self.placements(shape, self.leaves[sample]))
-                if score + cost + to_come[sample] < best_score
-            ]
+        @cache
+        def to_come(left: frozenset[int]) -> int:
+            """A character that only the samples still left have costs at least one change."""
+            possible = certain = 0
+            for sample, (absent, present) in enumerate(self.leaves):
+                certain |= self.all ^ absent if sample in left else 0
+                possible |= 0 if sample in left else present
+            return self.weigh([certain & ~possible])[0]
+
+        pending: list[tuple[Shape, int, frozenset[int]]] = [
+            (0, 0, frozenset(range(1, len(self.leaves))))
+        ]
+        for _ in range(_EXACT_STEPS):
+            if not pending:
+                break
+            shape, score, left = pending.pop()
+            edges, options = self.edge_states(shape), []
+            for sample in left:
+                costs, floor = (
+                    self.costs(edges, self.leaves[sample]),
+                    score + to_come(left - {sample}),
+                )
+                options.append(
+                    (
+                        [i for i, cost in enumerate(costs) if floor + cost < best_score],
+                        sample,
+                        costs,
+                    )
+                )
+                if not options[-1][0]:
+                    break
+            open_edges, sample, costs = min(options, key=lambda option: len(option[0]))
+            for index in sorted(open_edges, key=costs.__getitem__, reverse=True):
+                place = edges[index][1]
+                grown = _replace(shape, place, (place, sample))
+                if len(left) > 1:
+                    pending.append((grown, score + costs[index], left - {sample}))
+                else:
+                    best, best_score = grown, score + costs[index]
         return best
 
     def edges(self, shape: Shape, names: Sequence[str]) -> Iterator[tuple[str | None, str, float]]:
         """Changes are placed as near the root as they can be (ACCTRAN)."""
-        states: dict[int, States] = {}
-        self.down(shape, states)
         inner = (name for number in count(1) if (name := f"node{number}") not in names)
-        pending: list[tuple[Shape, str | None, int]] = [(shape, None, 0)]
-        while pending:
-            node, parent, inherited = pending.pop()
-            absent, present = states[id(node)]
+        parents: list[tuple[str | None, int]] = [(None, 0)]
+        for node, (absent, present), (parent, inherited) in zip(
+            *self.down(shape), parents, strict=False
+        ):
             own = present & (inherited | ~absent)
             name = names[node] if isinstance(node, int) else next(inner)
-            yield parent, name, self.weigh(own ^ inherited)
+            yield parent, name, self.weigh([own ^ inherited])[0]
             if not isinstance(node, int):
-                pending += [(child, name, own) for child in node]
-
-
-def _pairs(shape: Shape) -> Iterator[tuple[Shape, Shape]]:
-    pending = [shape]
-    while pending:
-        if not isinstance(node := pending.pop(), int):
-            yield node
-            pending += node
+                parents += [(name, own)] * 2
 
 
 def _replace(shape: Shape, old: Shape, new: Shape) -> Shape:

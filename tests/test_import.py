@@ -258,3 +258,29 @@ def test_every_spelling_of_a_tree_gives_one_vector(cohort, write, lines):
         ("imported", "00", 0.3),
         ("imported", "01", 0.1),
     ]
+
+
+def test_pairtree(cohort, write):
+    header = "id name var_reads total_reads var_read_prob"
+    write(
+        "p.ssm",
+        header,
+        "s0 1_500 40,9 100,90 0.5,0.5",
+        "s1 TTN 5,0 50,0 1,1",
+        "s2 TTN 1,1 9,9 .5,.5",
+    )
+    Path("p.params.json").write_text(
+        '{"samples": ["D", "R 1"], "clusters": [["s1"], ["s0"]], "garbage": ["s2"]}'
+    )
+    cohort.import_("p.ssm", "p.params.json")
+    assert rows(cohort, "variant_clusters", "variant, gene, cluster") == [
+        ("1_500", None, "2"),
+        ("s1", "TTN", "1"),
+        ("s2", "TTN", None),
+    ]
+    assert rows(cohort, "variant_reads WHERE variant = '1_500'", READS) == [
+        ("D", "1_500", 40, 100, 0.4),
+        ("R 1", "1_500", 9, 90, 0.1),
+    ]
+    with pytest.raises(InputError, match="line 2, column var_reads"):
+        cohort.import_(write("p.ssm", header, "s0 a 40 100,90 0.5,0.5"))

@@ -1,4 +1,5 @@
 from collections import Counter
+from itertools import combinations, permutations
 
 import numpy as np
 import pytest
@@ -129,3 +130,46 @@ def test_row_order_plays_no_part():
     first, second = order(reads, clusters), order(reads.of_variants(shuffle), clusters[shuffle])
     assert first.trees == second.trees
     assert (first.fractions.low == second.fractions.low).all()
+
+
+@pytest.mark.parametrize("number", range(12))
+def test_the_suggested_exclusion_resolves_the_conflict_and_is_smallest(number):
+    rng = np.random.default_rng(number)
+    vaf = np.vstack([np.full(3, 0.45), rng.choice([0, 0.1, 0.3, 0.4], (4, 3))])
+    clusters, depth = np.repeat(np.arange(5), 10), np.full((50, 3), 400)
+    reads = reads_of(rng.binomial(depth, vaf[clusters]), depth)
+
+    def passes(items):
+        named = {"exclude_clusters": items, "exclude_samples": items}
+        return order(reads, clusters, **named).n_passing > 0
+
+    ordering = order(reads, clusters)
+    suggested = ordering.resolving_clusters + ordering.resolving_samples
+    assert bool(suggested) == bool(ordering.conflicts) == (ordering.n_passing == 0)
+    assert passes(suggested)
+    smaller = combinations([*"01234", "S0", "S1", "S2"], len(suggested) - 1) if suggested else []
+    assert not any(map(passes, smaller))
+
+
+@given(st.integers(0, 1000))
+def test_seeding_clones_are_above_their_shared_children(number):
+    reads, clusters = patient("sparse-6x3", number)
+    ordering, levels = order(reads, clusters), cluster_levels(reads, clusters, Settings())
+    parents = ordering.trees[0].tree.parents
+    for source, target in permutations(range(3), 2):
+        shared = set(np.flatnonzero(levels.present[:, source] & levels.present[:, target]))
+        left = {clone: levels.draws[clone, target].copy() for clone in shared}
+        for clone in shared:
+            above = parents[clone]
+            while above != -1 and above not in shared:
+                above = parents[above]
+            if above != -1:
+                left[above] -= levels.draws[clone, target]
+        expected = {clone for clone in shared if np.sort(left[clone])[24] > 0}
+        assert set(np.flatnonzero(ordering.seeds[target, :, source])) == expected
+
+
+def test_a_large_tree_is_bounded_and_mostly_right():
+    ordering = order(*patient("sparse-40x20", 0), max_trees=7)
+    assert not ordering.is_exact and len(ordering.trees) == 7
+    assert np.mean(ordering.trees[0].tree.parents == simulate("sparse-40x20", 7, 0).parents) > 0.85

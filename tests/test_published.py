@@ -59,3 +59,31 @@ def test_phycs_divisions(cohort, data, trees, paths):
         summary = cohort.recluster(trees=trees, where=where)
         assert [set(patients) for patients in summary["patients"]][1:] == [smaller]
         assert (summary["note"][0] is None) == divides
+
+
+@pytest.mark.parametrize(
+    ("patient", "source", "clone"), [("AML1", "P", "4"), ("AML31", "Primary", "3")]
+)
+def test_the_clone_that_seeds_the_relapse(cohort, data, patient, source, clone):
+    cohort.import_(data / f"aml/{patient}.tsv")
+    cohort.update()
+    assert cohort.seeding(patient).select("source_sample", "seeding", "clones").rows() == [
+        (source, "monoclonal", [clone])
+    ]
+    assert rows(cohort, "pruned_trees", "DISTINCT rank, round(probability, 9)") == [(1, 1)]
+
+
+def test_a7(cohort, data):
+    cohort.import_(data / "metastasis/A7.tsv")
+    cohort.update()
+    assert edges(cohort, "A7") == tree(">1 1>2 1>4 2>3 2>6 3>5 5>8 5>9 4>7 4>10")
+    assert len(cohort.seeding("A7", source="tumor")) == 5
+
+
+def test_ball(cohort, data):
+    cohort.import_(data / "ball")
+    cohort.update()
+    right = """SELECT count(*) FROM tree_edges AS published JOIN tree_edges AS found
+        USING (patient, parent, node, rank)
+        WHERE published.trees = 'imported' AND found.trees = 'clonal'"""
+    assert cohort.sql(right).item() >= 51

@@ -91,7 +91,7 @@ def _notes(edges: pl.DataFrame, status: dict[str, Any]) -> list[str]:
 
 def explain_conflicts(conflicts: pl.DataFrame, settings: pl.DataFrame) -> str:
     """From `Cohort.conflicts` and `Cohort.config`, for a patient whom no tree passes."""
-    lines = ["No tree passes the sum rule. In the best one:"]
+    lines = ["No tree was found that passes the sum rule. In the best one:"]
     for row in conflicts.head(_MOST_CONFLICTS).iter_rows(named=True):
         children = " and ".join(row["children"])
         subject = (
@@ -103,6 +103,8 @@ def explain_conflicts(conflicts: pl.DataFrame, settings: pl.DataFrame) -> str:
         lines.append(
             f"  In sample {row['sample']}, {subject} {parent} by {row['excess']:.1%} of the tumor."
         )
+        if row["reversed_in"]:
+            lines[-1] += f" They cross: in sample {row['reversed_in']} it is the other way round."
     if len(conflicts) > _MOST_CONFLICTS:
         lines.append(
             f"  {len(conflicts) - _MOST_CONFLICTS} smaller ones are in the view sum_rule_conflicts."

@@ -23,6 +23,8 @@ class Conflict:
     excess: float
     """As a share of the tumor."""
     p_negative: float
+    reversed_in: int | None
+    """For a lone child, a sample in which it is clearly the lower: the two clusters cross."""
 
 
 def conflicts(tree: Ints, search: Search) -> list[Conflict]:
@@ -34,10 +36,23 @@ def conflicts(tree: Ints, search: Search) -> list[Conflict]:
     for parent, sample in np.argwhere(p_negative > search.rule.limit).tolist():
         children = np.flatnonzero(members[parent] & levels.present[:, sample])
         excess = (level[children, sample].sum() - level[parent, sample]) / tumor[sample]
+        reversed_in = _reversal(parent, children[0], search) if len(children) == 1 else None
         found.append(
-            Conflict(sample, parent, children.tolist(), excess, p_negative[parent, sample])
+            Conflict(
+                sample, parent, children.tolist(), excess, p_negative[parent, sample], reversed_in
+            )
         )
     return sorted(found, key=lambda conflict: -conflict.excess)
+
+
+def _reversal(parent: int, child: int, search: Search) -> int | None:
+    level = search.levels.center
+    if parent == len(level):
+        return None
+    swapped = np.zeros((len(level) + 1, len(level)), dtype=bool)
+    swapped[child, parent] = True
+    fails = search.rule.p_negative(swapped)[child] > search.rule.limit
+    return int(((level[parent] - level[child]) * fails).argmax()) if fails.any() else None
 
 
 def smallest_exclusion(
@@ -83,11 +98,11 @@ def _mend(tree: Ints, search: Search, sizes: Ints) -> list[int]:
         parents = nearest_kept(tree[None], kept)[0]
         members = child_mask(parents) & kept
         p_negative = search.rule.p_negative(members)
-        failing = np.argwhere(p_negative > search.rule.limit).tolist()
-        if not failing:
+        failing = np.flatnonzero((p_negative > search.rule.limit).any(axis=1))
+        if not len(failing):
             return np.flatnonzero(~kept).tolist()
-        for parent, sample in {parent: sample for parent, sample in failing}.items():
-            suspects = members[parent] & search.levels.present[:, sample]
+        for parent in failing:
+            suspects = members[parent] & search.levels.present[:, p_negative[parent].argmax()]
             if parent != normal and parents[parent] != normal:
                 suspects[parent] = True
             if search.origin.founder is not None:

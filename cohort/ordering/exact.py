@@ -23,6 +23,8 @@ def all_trees(
     tops = parents.copy()  # each node's highest ancestor so far
     for child in np.argsort(fits.sum(axis=0), kind="stable"):
         options = nodes[fits[:, child]]
+        if len(trees) * len(options) > 10 * limit or families.is_crowded():
+            return None
         joined = families.toggled(trees[:, options], child)
         tree, option = np.nonzero((allowed(joined) > 0) & (tops[:, options] != child))
         if len(tree) > limit:

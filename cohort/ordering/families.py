@@ -10,6 +10,7 @@ Judge = Callable[[Ints, Bools], Floats | Bools]
 """From families' parents and members to one value for each."""
 
 _UNKNOWN = -1
+_MOST_CELLS = 20_000_000  # families times clusters, at five bytes each
 
 
 class Families:
@@ -20,14 +21,31 @@ class Families:
 
     def __init__(self, n_clusters: int) -> None:
         self.n_clusters = n_clusters
-        self.parents = np.arange(n_clusters + 1)
-        self.members = np.zeros((n_clusters + 1, n_clusters), dtype=bool)
+        self.forget()
+
+    def forget(self) -> None:
+        """Go back to the childless families. All other numbers lose their meaning."""
+        nodes = range(self.n_clusters + 1)
+        self.parents = np.array(nodes)
+        self.members = np.zeros((len(nodes), self.n_clusters), dtype=bool)
         self._toggled = np.full(self.members.shape, _UNKNOWN, dtype=np.int32)
-        self._keys = [parent << n_clusters for parent in range(n_clusters + 1)]
+        self._keys = [parent << self.n_clusters for parent in nodes]
         self._numbers = {key: number for number, key in enumerate(self._keys)}
+        self._judged: dict[Judge, Floats] = {}
 
     def __len__(self) -> int:
         return len(self._keys)
+
+    def is_crowded(self) -> bool:
+        return len(self) * self.n_clusters > _MOST_CELLS
+
+    def of(self, parents: Ints) -> Ints:
+        """The trees that have these parents. A node that is its own parent is in no family."""
+        trees = np.tile(np.arange(parents.shape[1]), (len(parents), 1))
+        for child, column in enumerate(parents.T[:-1]):
+            rows = np.flatnonzero(column != child)
+            trees[rows, column[rows]] = self.toggled(trees[rows, column[rows]], child)
+        return trees
 
     def pairs(self) -> Ints:
         """Parents by clusters: the families of one child."""
@@ -66,12 +84,11 @@ class Families:
 
     def remembering(self, judge: Judge) -> Callable[[Ints], Floats]:
         """`judge` as a function of family numbers, which calls it only for new ones."""
-        values = np.empty(0)
 
         def recall(families: Ints) -> Floats:
-            nonlocal values
+            values = self._judged.get(judge, np.empty(0))
             if len(values) < len(self):
-                values = _grown(values, len(self), np.nan)
+                values = self._judged[judge] = _grown(values, len(self), np.nan)
             is_new = np.isnan(values[families])
             if is_new.any():
                 new = np.unique(families[is_new])

@@ -11,7 +11,8 @@ from cohort.reads import Reads
 from cohort.settings import Settings
 
 DEFAULT_BACKGROUND = 0.001
-_MOST_UNITS = 128  # resampled in one cluster
+_MOST_UNITS = 32  # resampled for a mean
+_MOST_PICKS = 128  # for a median
 _ASSUMED_DEPTH = 500  # of a VAF or CCF that comes with neither depth nor deviation
 
 
@@ -39,33 +40,36 @@ def cluster_levels(reads: Reads, clusters: Ints, settings: Settings) -> Levels:
     """`clusters` numbers each variant's cluster from 0, with no number unused."""
     rng = np.random.default_rng(settings.seed)
     variants = prevalence(reads, clusters)
-    unmeasured = np.isnan(variants.values)
-    vaf = np.where(unmeasured, np.nan, reads.vaf_or_half_ccf())
-    depth = np.where(np.isnan(reads.depth), _ASSUMED_DEPTH, reads.depth)
-    per_vaf = np.where(unmeasured, np.nan, variants.per_vaf)
-
+    groups = _members(clusters, variants.values, variants.unknown_ploidy)
     resample = _resample_mean if settings.center == "mean" else _resample_median
-    rows = []
-    for members in _members(clusters, variants.values, variants.unknown_ploidy):
-        center, draws = resample(variants.values[members], settings.resamples, rng)
-        cluster_vaf, scale = arrays.mean(vaf[members]), arrays.mean(per_vaf[members])
-        pooled = (depth[members] * ~unmeasured[members]).sum(axis=0)
-        rate = (cluster_vaf.clip(0, 1) * pooled + 0.5) / (pooled + 1)
-        least = scale**2 * arrays.ratio(rate * (1 - rate), pooled)
-        stated = arrays.mean(reads.ccf_sd[members]) ** 2
-        is_flat = draws.std(axis=1) < 1e-5
-        least = np.where(is_flat & variants.from_ccf, np.fmax(least, stated), least)
-        rows.append((center, _widen(draws, center, least, rng), cluster_vaf, scale))
-    center, draws, cluster_vaf, scale = map(np.stack, zip(*rows, strict=True))
+    resampled = (resample(variants.values[group], settings.resamples, rng) for group in groups)
+    center, draws = map(np.stack, zip(*resampled, strict=True))
+
+    rows, starts = np.concatenate(groups), np.cumsum([0, *map(len, groups[:-1])])
+    known = ~np.isnan(variants.values[rows])
+
+    def total(cells: Floats) -> Floats:
+        return np.add.reduceat(np.where(known & (cells[rows] >= 0), cells[rows], 0), starts)
+
+    size = np.add.reduceat(known, starts, dtype=int)
+    cluster_vaf, scale, stated_sd = (
+        arrays.ratio(total(cells), size)
+        for cells in (reads.vaf_or_half_ccf(), variants.per_vaf, reads.ccf_sd)
+    )
+    depth = total(np.where(np.isnan(reads.depth), _ASSUMED_DEPTH, reads.depth))
+    rate = (cluster_vaf.clip(0, 1) * depth + 0.5) / (depth + 1)
+    least, spread = scale**2 * arrays.ratio(rate * (1 - rate), depth), draws.var(axis=2)
+    least = np.where((spread < 1e-10) & variants.from_ccf, np.fmax(least, stated_sd**2), least)
+    lacking = np.sqrt(np.fmax(least - spread, 0)).astype(np.float32)
+    draws += lacking[..., None] * rng.standard_normal((len(groups), 1, draws.shape[2]), np.float32)
 
     measured, present = ~np.isnan(center), cluster_vaf >= settings.min_cluster_vaf
     background = _background(cluster_vaf, present, reads.error_rate)
     offset = np.where(variants.from_ccf, 0, background * scale)
-    draws = np.nan_to_num(draws - offset[..., None].astype(np.float32))
-    variance = draws.var(axis=2, dtype=float)
-    return Levels(
-        np.nan_to_num(center - offset), variance, draws, measured, present, variants.from_ccf
-    )
+    draws -= offset[..., None].astype(np.float32)
+    draws[~measured] = 0
+    level, variance = np.where(measured, center - offset, 0), draws.var(axis=2).astype(float)
+    return Levels(level, variance, draws, measured, present, variants.from_ccf)
 
 
 def _members(clusters: Ints, values: Floats, doubtful: Bools) -> list[Ints]:
@@ -73,43 +77,42 @@ def _members(clusters: Ints, values: Floats, doubtful: Bools) -> list[Ints]:
 
     They are ordered by their values, so that resampling does not depend on names or row order.
     """
-    mixed = (np.nan_to_num(values, nan=-1) * np.sqrt(np.arange(values.shape[1]) + 2)).sum(axis=1)
+    mixed = (np.fmax(values, -1) * np.sqrt(np.arange(values.shape[1]) + 2)).sum(axis=1)
     groups = arrays.groups(clusters, mixed)
     return [group if doubtful[group].all() else group[~doubtful[group]] for group in groups]
 
 
 def _resample_mean(values: Floats, n_draws: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
     """A cluster's mean in each sample, and the means of its resamples."""
-    center = arrays.mean(values)
     known = ~np.isnan(values)
-    units = np.hstack([np.where(known, values - center, 0), known])
-    if len(units) > _MOST_UNITS:
-        # Sums of random groups of variants resample with the same spread and skew, in fixed time.
-        starts = np.arange(_MOST_UNITS) * len(units) // _MOST_UNITS
-        units = np.add.reduceat(rng.permutation(units), starts)
-    n_units = len(units)
+    center = arrays.mean(values)
+    offsets, counts = np.where(known, values - center, 0), known.astype(float)
+    if len(values) > _MOST_UNITS:
+        # Sums of random groups of variants, scaled to the variants' spread, resample in fixed time.
+        order, starts = (
+            rng.permutation(len(values)),
+            np.arange(_MOST_UNITS) * len(values) // _MOST_UNITS,
+        )
+        sums, counts = (np.add.reduceat(cells[order], starts) for cells in (offsets, counts))
+        offsets = sums * np.sqrt(arrays.ratio((offsets**2).sum(axis=0), (sums**2).sum(axis=0), 0))
+    n_units = len(offsets)
     picks = rng.integers(n_units, size=(n_units, n_draws), dtype=np.uint16)
-    slots = (picks + n_units * np.arange(n_draws)).ravel()
-    weights = np.bincount(slots, minlength=slots.size).reshape(n_draws, n_units)
-    sums, counts = np.split(units.T.astype(np.float32) @ weights.T.astype(np.float32), 2)
-    return center, center[:, None].astype(np.float32) + sums / np.maximum(counts, 1)
+    slots = (picks * np.int64(n_draws) + np.arange(n_draws)).ravel()
+    weights = np.bincount(slots, minlength=slots.size).reshape(picks.shape).astype(np.float32)
+    shifts = offsets.T.astype(np.float32) @ weights
+    shifts /= np.maximum(counts.T.astype(np.float32) @ weights, 1)
+    return center, center[:, None].astype(np.float32) + shifts
 
 
 def _resample_median(
     values: Floats, n_draws: int, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
     """As for the mean. A large cluster draws fewer variants, and scales the spread to its size."""
-    center, n_picks = arrays.median(values), min(len(values), _MOST_UNITS)
+    center, n_picks = arrays.median(values), min(len(values), _MOST_PICKS)
     picks = rng.integers(len(values), size=(n_picks, n_draws))
     medians = np.stack([arrays.median(column[picks]) for column in values.T])
     offsets = np.nan_to_num(medians - center[:, None]) * np.sqrt(n_picks / len(values))
     return center, (center[:, None] + offsets).astype(np.float32)
-
-
-def _widen(draws: Floats, center: Floats, least: Floats, rng: np.random.Generator) -> Floats:
-    """Add the noise that brings the draws' variance up to `least`."""
-    lacking = np.sqrt(np.fmax(least - draws.var(axis=1), 0)).astype(np.float32)
-    return draws + lacking[:, None] * rng.standard_normal(draws.shape[1], dtype=np.float32)
 
 
 def _background(cluster_vaf: Floats, present: Bools, error_rate: Floats) -> Floats:

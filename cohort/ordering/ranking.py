@@ -10,7 +10,7 @@ from cohort.ordering.lineage import birth_prior, nearest_kept
 from cohort.ordering.search import Candidates, Search
 
 _CONTENDERS = 64  # the most trees that are scored a second time
-_CLOSE = 5  # in log probability, to the best tree or the best prior
+_CLOSE = 5  # in log probability, to the best tree
 
 
 @dataclass(frozen=True)
@@ -61,14 +61,9 @@ def rank(search: Search, candidates: Candidates) -> Ranking:
     top = np.argsort(-score, kind="stable")[:_CONTENDERS]
     top = top[score[top] > score[top[0]] - _CLOSE]
     if len(top) > 1:
-        refined = [
-            scores[top] + Likelihood(search.levels, prior).correction(parents[top])
-            for prior, scores in zip(priors, by_prior, strict=True)
-            if scores.max() > by_prior.max() - _CLOSE
-        ]
-        probability[top] = probability[top].sum() * _normalized(
-            np.logaddexp.reduce(refined, axis=0)
-        )
+        likelihood = Likelihood(search.levels, priors[by_prior.max(axis=1).argmax()])
+        refined = score[top] + likelihood.correction(parents[top])
+        probability[top] = probability[top].sum() * _normalized(refined)
     if visits is None:
         return Ranking.of(parents, probability, probability)
 

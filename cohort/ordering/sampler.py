@@ -11,6 +11,9 @@ from cohort.ordering.lineage import birth_prior, lineages, subtree_sizes
 Score = Callable[[Ints], Floats]
 """The log likelihood of families, by their numbers."""
 
+_UNLIKELY = 4  # in log probability
+_REST = 4  # sweeps
+
 
 class Chains:
     """A tree for each chain, as `parents` and as family numbers in `trees`.
@@ -23,16 +26,22 @@ class Chains:
         self, families: Families, plausible: Bools, order: Ints, n_chains: int, seed: int
     ) -> None:
         """`plausible` is parents by clusters: the edges worth trying."""
-        self._toggled, self._order = families.toggled, order
+        self._families, self._toggled, self._order = families, families.toggled, order
         self._plausible = np.pad(plausible, ((0, 0), (0, 1)))
         self._rng = np.random.default_rng(seed)
         self._rows, self._normal = np.arange(n_chains), len(order)
         self.parents: Ints = np.tile(np.arange(len(order) + 1), (n_chains, 1))
+        self._rests = np.zeros(len(order), dtype=int)
         self.trees: Ints = self.parents.copy()
 
     def sweep(self, score: Score, beta: float = 1) -> None:
-        for node in self._order:
-            self._move(node, score, beta)
+        """Move each node in turn. One that had no real choice in any chain rests for a while."""
+        self._rests -= 1
+        for node in self._order[self._rests[self._order] <= 0]:
+            if self._families.is_crowded():
+                self._families.forget()
+                self.trees = self._families.of(self.parents)
+            self._rests[node] = 0 if self._move(node, score, beta) else _REST
 
     def anneal(self, score: Score, betas: Floats) -> None:
         """Sweep at each beta in turn. Between sweeps, better chains take the place of worse."""
@@ -44,8 +53,20 @@ class Chains:
             kept = np.searchsorted(bounds, teeth)
             self.parents, self.trees = self.parents[kept], self.trees[kept]
 
-    def _move(self, node: int, score: Score, beta: float) -> None:
-        """A Gibbs step: lift a node out, and put it back under any parent or above any child."""
+    def settle(self, score: Score, most: int) -> None:
+        """Anneal for as long as the chains still climb by more than chance would move them."""
+        for _ in range(most):
+            before = score(self.trees).sum(axis=1).mean()
+            self.anneal(score, np.array([0.7, 1]))
+            if score(self.trees).sum(axis=1).mean() < before + len(self._order):
+                break
+
+    def _move(self, node: int, score: Score, beta: float) -> bool:
+        """A Gibbs step: lift a node out, and put it back under any parent or above any child.
+
+        Returns whether the node moved, or had some chance to.
+        """
+        was = self.trees.copy()
         old_parent, old_child = self._lift(node)
         trees, parents = self.trees, self.parents
         lines = lineages(parents)
@@ -80,6 +101,8 @@ class Chains:
         parents[:, node] = parent[pick]
         adopted = pick[pick >= adopting.start] - adopting.start
         parents[adopter[adopted], child[adopted]] = node
+        n_likely = np.count_nonzero(weight > weight[pick][chain] - _UNLIKELY)
+        return bool(n_likely > len(pick) or (was != trees).any())
 
     def _lift(self, node: int) -> tuple[Ints, Ints]:
         """Detach a node with its subtrees, but for at most one child, which takes its place.

@@ -15,8 +15,8 @@ from cohort.ordering.sum_rule import SumRule
 EXACT_LIMIT = 20_000
 """The most partial trees that the exact search holds."""
 
-_CHAINS = 32
-_SWEEPS = 12  # in each of the three stages
+_CHAINS = 16
+_SWEEPS = 6  # after annealing
 _UNLAWFUL = -1e9
 _FAILURE_COST = 10  # steers the chains to trees that pass
 _PLAUSIBLE_COST = 15  # beyond that of a cluster's best parent
@@ -98,24 +98,21 @@ class Search:
             order = np.append(self.origin.founder, order[order != self.origin.founder])
         chains = Chains(self.families, self._plausible(options[0]), order, _CHAINS, seed)
 
-        score = self._score(options[0], failure_cost)
-        chains.anneal(score, np.geomspace(0.1, 1, _SWEEPS))
+        chains.anneal(self._score(options[0], 0), np.array([0.5, 1]))
         prior = options[self.scores(chains.trees, options).mean(axis=1).argmax()]
-        score = score if prior == options[0] else self._score(prior, failure_cost)
-        chains.anneal(score, np.geomspace(0.3, 1, _SWEEPS))
+        score = self._score(prior, failure_cost)
+        chains.settle(score, _SWEEPS)
         met = []
-        for beta in [1] * _SWEEPS + [3, 10, 100]:  # the last sweeps climb to the nearest peaks
+        for beta in [1] * _SWEEPS + [4, 100]:  # the last sweeps climb to the nearest peaks
             chains.sweep(score, beta)
-            met.append((chains.parents.copy(), chains.trees.copy(), np.full(_CHAINS, beta == 1)))
-        parents, trees, counted = map(np.concatenate, zip(*met, strict=True))
-
+            met.append(chains.parents.copy())
+        first, same = distinct_rows(np.concatenate(met))
+        parents = np.concatenate(met)[first]
+        visits = np.bincount(same[: _SWEEPS * _CHAINS], minlength=len(first))
+        trees = self.families.of(parents)
         passes = self._passes(trees).all(axis=1)
         kept = passes | ~passes.any()
-        first, same = distinct_rows(parents[kept])
-        visits = np.bincount(same, counted[kept]).astype(int)
-        return Candidates(
-            parents[kept][first], trees[kept][first], bool(passes.any()), [prior], visits
-        )
+        return Candidates(parents[kept], trees[kept], bool(passes.any()), [prior], visits[kept])
 
     def _plausible(self, prior: Prior) -> Bools:
         pairs = self.families.pairs()

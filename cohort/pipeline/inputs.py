@@ -37,7 +37,9 @@ def read_jobs(db: Connection, ids: Sequence[int]) -> list[Job]:
     """Samples, variants and labels come in order of name, so import order plays no part."""
     samples = db.frame(f"{of_patients('analysis_samples', ids)} ORDER BY patient_id, sample")
     variants = db.frame(f"{of_patients('analysis_variants', ids)} ORDER BY patient_id, variant")
-    cells = db.frame(of_patients("analysis_measurements", ids))
+    columns = ", ".join(("patient_id", "sample_id", "variant_id", *_CELLS))
+    cells = db.frame(f"SELECT {columns} {of_patients('analysis_measurements', ids)}")
+    cells = cells.drop(name for name in _CELLS if cells[name].null_count() == len(cells))
     states = db.rows(
         f"SELECT patient_id, patient, fingerprint, settings {of_patients('patient_states', ids)}"
     )
@@ -67,15 +69,15 @@ def _job(
     where = cells["row"].to_numpy(), cells["column"].to_numpy()
     shape = len(variants), len(samples)
 
-    def matrix(values: pl.Series) -> np.ndarray:
-        if values.null_count() == len(values):
+    def matrix(name: str) -> np.ndarray:
+        if name not in cells:
             return np.broadcast_to(np.nan, shape)
         filled = np.full(shape, np.nan)
-        filled[where] = values.to_numpy()
+        filled[where] = cells[name].to_numpy()
         return filled
 
     reads = Reads(
-        **{name: matrix(cells[name]) for name in _CELLS},
+        **{name: matrix(name) for name in _CELLS},
         on_sex_chromosome=variants["on_sex_chromosome"].to_numpy(),
         purity=samples["purity"].to_numpy(),
         error_rate=samples["error_rate"].to_numpy(),

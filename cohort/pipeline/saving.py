@@ -109,12 +109,10 @@ def _ordering_rows(ordering: Ordering, sample_ids: Sequence[int]) -> Rows:
     for target, clone in np.argwhere(ordering.seeds.any(axis=2)).tolist():
         sources = list(compress(sample_ids, ordering.seeds[target, clone]))
         yield "seedings", (sample_ids[target], best.names[clone], sources)
-    for conflict in ordering.conflicts:
-        parent, children = (
-            (*best.names, None)[conflict.parent],
-            [best.names[c] for c in conflict.children],
-        )
+    for found in ordering.conflicts:
+        family = (*best.names, None)[found.parent], [best.names[child] for child in found.children]
+        other = None if found.reversed_in is None else sample_ids[found.reversed_in]
         yield (
             "conflicts",
-            (sample_ids[conflict.sample], parent, children, conflict.excess, conflict.p_negative),
+            (sample_ids[found.sample], *family, found.excess, found.p_negative, other),
         )

@@ -10,7 +10,7 @@ Progress = Callable[[int, int], None]
 """Called with the patients done so far, and their total."""
 
 _BATCH_PATIENTS = 250
-_BATCH_CELLS = 1_000_000
+_BATCH_CELLS = 600_000
 
 
 def update(

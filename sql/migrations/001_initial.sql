@@ -166,7 +166,8 @@ CREATE TABLE conflicts (  -- key: patient_id, run_id, sample_id, parent
     parent TEXT,
     children TEXT[] NOT NULL,
     excess DOUBLE NOT NULL,
-    p_negative DOUBLE NOT NULL
+    p_negative DOUBLE NOT NULL,
+    reversed_in INTEGER  -- a sample in which a lone child is clearly below the parent
 );
 
 CREATE TABLE vectors (  -- key: patient_id, trees, position

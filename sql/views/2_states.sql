@@ -40,11 +40,13 @@ SELECT inputs.*, analysis.* EXCLUDE (patient_id, fingerprint, settings),
 FROM inputs LEFT JOIN current_analyses AS analysis USING (patient_id);
 
 CREATE OR REPLACE VIEW sum_rule_conflicts AS
-SELECT patient, sample, parent, children, excess, p_negative, resolving_clusters, resolving_samples
+SELECT patient, samples.sample, parent, children, excess, p_negative, other.sample AS reversed_in,
+    resolving_clusters, resolving_samples
 FROM patients
 JOIN current_analyses USING (patient_id)
 JOIN conflicts USING (patient_id, run_id)
-JOIN samples USING (patient_id, sample_id);
+JOIN samples USING (patient_id, sample_id)
+LEFT JOIN samples AS other ON other.sample_id = conflicts.reversed_in;
 
 CREATE OR REPLACE VIEW patient_status AS
 SELECT patient, state, n_samples, n_variants, coalesce(n_clusters, 0) AS n_clusters,
