@@ -9,33 +9,16 @@ folder that holds measurements.tsv, and prints each first tree as a TSV of patie
 import argparse
 import io
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
+from meter import COHORT, measure
 
 from cohort import Cohort
 from cohort.cli.output import table
 
 FAMILIES = "A:300 B:300 sparse-10x5:300 dense-8x4:300 sparse-30x10:30 sparse-100x30:30".split()
-COHORT = [sys.executable, "-m", "cohort", "--db"]
-
-
-# A new process starts with its parent's peak memory, so a small one stands in between.
-METER = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stderr=subprocess.DEVNULL)
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(used.ru_utime + used.ru_stime, used.ru_maxrss / 1024, file=sys.stderr)"""
-
-
-def measure(command: list[object]) -> tuple[bytes, float, float]:
-    """A command's output, CPU seconds and peak megabytes, its children's included."""
-    ran = subprocess.run([sys.executable, "-c", METER, *map(str, command)], capture_output=True)
-    if ran.returncode:
-        sys.exit(ran.stderr.decode())
-    return ran.stdout, *map(float, ran.stderr.split())
 
 
 def read(source: Path | io.BytesIO) -> pl.DataFrame:
@@ -97,7 +80,7 @@ def run_family(
 ) -> list[dict]:
     cohort = Cohort(folder / "cohort.duckdb")
     cohort.import_(*Cohort.simulate(folder / "all", n_patients, family=family, seed=seed))
-    _, seconds, megabytes = measure([*COHORT, cohort.path, "update", "--workers", 1])
+    _, _, seconds, megabytes = measure([*COHORT, cohort.path, "update", "--workers", 1])
     truth = read(folder / "all/truth/trees.tsv")
     found = cohort.sql(
         "SELECT patient, parent, clone AS child, support FROM clone_trees WHERE rank = 1"
@@ -112,7 +95,7 @@ def run_family(
         inputs = folder / f"peer{number}"
         Cohort.simulate(inputs, int(n_given), family=family, seed=seed)
         truth = read(inputs / "truth/trees.tsv")
-        output, spent, _ = measure([*shlex.split(command), inputs])
+        output, _, spent, _ = measure([*shlex.split(command), inputs])
         spent /= int(n_given)
         rows.append(
             {"family": family, "tool": name, "patients": int(n_given)}

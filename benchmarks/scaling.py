@@ -3,7 +3,6 @@
 python benchmarks/scaling.py [SMALL LARGE]
 """
 
-import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
+from meter import COHORT, measure
 
 from cohort import Cohort
 from cohort.cli.output import table
@@ -24,10 +24,6 @@ def seconds(work: Callable[..., object], *args: object) -> float:
     return time.perf_counter() - start
 
 
-def python(*args: object) -> None:
-    subprocess.run([sys.executable, *map(str, args)], check=True, capture_output=True)
-
-
 def time_jobs(n_patients: int) -> dict[tuple[str, str], float]:
     with TemporaryDirectory() as name:
         folder = Path(name)
@@ -39,16 +35,16 @@ def time_jobs(n_patients: int) -> dict[tuple[str, str], float]:
             ("recluster", cohort.recluster, []),
             ("tree", cohort.tree, ["P0002"]),
         ]:
-            times[job, "CLI"] = seconds(
-                python, "-m", "cohort", "--db", folder / "cli.duckdb", job, *args
-            )
+            times[job, "CLI"] = measure([*COHORT, folder / "cli.duckdb", job, *args]).seconds
             times[job, "API"] = seconds(call, *args)
         return times
 
 
 def main(small: int = 20, large: int = 2000) -> None:
     time_jobs(3)  # loads the libraries, which the API then has for both sizes
-    start_up = min(seconds(python, "-c", "import duckdb, polars, typer") for _ in range(5))
+    start_up = min(
+        measure([sys.executable, "-c", "import duckdb, polars, typer"]).seconds for _ in range(5)
+    )
     few, many = time_jobs(small), time_jobs(large)
     rows = [
         {

@@ -23,6 +23,8 @@ class Patient:
     reads: Reads
     samples: list[str]
     is_normal: Bools
+    bare_calls: Bools
+    """Variants by samples: called, but with no counts to say at what level."""
     labels: list[str]
     """The user's cluster labels."""
     clusters: Ints
@@ -51,7 +53,7 @@ def analyse(patient: Patient) -> Analysis:
 def _analyse(patient: Patient) -> Analysis:
     if len(patient.samples) > MAX_SAMPLES:
         raise CohortError(f"{len(patient.samples)} samples is past the limit of {MAX_SAMPLES}")
-    vaf = patient.reads.vaf_or_half_ccf()
+    vaf = np.where(patient.bare_calls, 1, patient.reads.vaf_or_half_ccf())
     is_tumor = ~patient.is_normal & ~np.isnan(vaf).all(axis=0)
     if not is_tumor.any():
         return Analysis(note="no clonal tree: there are no measurements of a tumor")

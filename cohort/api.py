@@ -170,6 +170,25 @@ class Cohort:
         with self._store.read() as db:
             return db.user_frame(query)
 
+    def export(
+        self,
+        what: str,
+        patient: str | None = None,
+        output: PathLike | None = None,
+        *,
+        trees: Kind | None = None,
+        all: bool = False,
+    ) -> pl.DataFrame:
+        """Results, a view, or input for another tool. With `output`, write it there too."""
+        from cohort.exporting import Request, export
+
+        with self._store.read() as db:
+            patient_id = None if patient is None else _patient_id(db, patient)
+            path = None if output is None else Path(output)
+            if path and path.resolve() == self._store.path:
+                raise UsageError(f"{path} is the database itself.")
+            return export(Request(db, what, patient, patient_id, trees and _kind(trees), all), path)
+
     def config(self, patient: str | None = None, **changes: Any) -> pl.DataFrame:
         """Change settings of the cohort or of one patient, and list them. None unsets one."""
         encoded = {

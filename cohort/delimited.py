@@ -1,6 +1,10 @@
 """Frames as TSV and CSV text."""
 
+import re
+
 import polars as pl
+
+_FORMULA = r"^([=+@]|-.)"
 
 
 def as_text(frame: pl.DataFrame) -> pl.DataFrame:
@@ -19,8 +23,9 @@ def as_text(frame: pl.DataFrame) -> pl.DataFrame:
 def delimited(frame: pl.DataFrame, separator: str) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe, which `import` removes."""
     text = pl.col(pl.String)
-    is_formula = text.str.contains(r"^([=+@]|-.)") & text.cast(pl.Float64, strict=False).is_null()
+    is_formula = text.str.contains(_FORMULA) & text.cast(pl.Float64, strict=False).is_null()
     safe = as_text(frame).with_columns(
         pl.when(is_formula).then("'" + text).otherwise(text).name.keep()
     )
+    safe = safe.rename(lambda name: f"'{name}" if re.match(_FORMULA, name) else name)
     return safe.write_csv(separator=separator)

@@ -56,7 +56,7 @@ def _copies_per_variant_copy(reads: Reads, clusters: Ints) -> Floats:
     normal = np.nan_to_num(reads.normal_cn, nan=2)
     tumor = reads.major_cn + np.nan_to_num(reads.minor_cn, nan=1)
     tumor = np.where(np.isnan(tumor), normal, tumor)
-    most = np.fmax(reads.major_cn.round(), 1)
+    most = np.fmax(np.fmax(reads.major_cn, reads.minor_cn).round(), 1)
     purity = reads.purity.copy()
     for sample in np.flatnonzero(~(purity > 0)):
         columns = (reads.vaf, reads.depth, tumor, normal, most)

@@ -102,9 +102,10 @@ def import_(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Check and summarize; store nothing.")
     ] = False,
+    verbose: Annotated[bool, Option("--verbose", help="List every line left out.")] = False,
     format: FormatOption = "table",
 ) -> None:
-    """Store measurements, samples, patients, treatments or trees: all the files, or none."""
+    """Store variant calls, copy number, sheets or trees: all of the files, or none."""
     with progress():
         imported = _open(context).import_(
             *paths,
@@ -118,6 +119,12 @@ def import_(
             dry_run=dry_run,
         )
     show(imported.files, format)
+    for file, reason, lines in (
+        imported.left_out.group_by("file", "reason", maintain_order=True).agg("line").rows()
+    ):
+        shown = lines if verbose else lines[:20]
+        more = f" and {len(lines) - len(shown):,} more (see --verbose)" * (shown != lines)
+        say(f"{file}: left out, {reason}: line {', '.join(map(str, shown))}{more}")
     for note in imported.notes:
         say(note)
     changes = ", ".join(
@@ -262,6 +269,35 @@ def sql(
 ) -> None:
     """Run one read-only query."""
     show(_open(context).sql(query), format)
+
+
+@app.command()
+def export(
+    context: Context,
+    what: Annotated[
+        str,
+        Argument(
+            metavar="WHAT",
+            help="variants, edges, newick, fishplot, clonevol, pyclone-vi, pairtree, revolver, "
+            "or the name of a view.",
+        ),
+    ],
+    patient: Annotated[str | None, Argument(metavar="[PATIENT]")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Its suffix chooses TSV, CSV or Parquet.")
+    ] = None,
+    trees: Annotated[Kind | None, Option(help="For edges and newick.")] = None,
+    all_: Annotated[bool, Option("--all", help="With the alternative trees.")] = False,
+    format: Annotated[Format, Option("--format", help="How to print rows, without -o.")] = "tsv",
+) -> None:
+    """Write results, or input for another tool."""
+    exported = _open(context).export(what, patient, output, trees=trees, all=all_)
+    if output:
+        say(f"Wrote {output}.")
+    elif what == "newick":
+        print("\n".join(exported["newick"]))
+    else:
+        show(exported, format)
 
 
 @app.command()

@@ -4,9 +4,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from cohort.errors import UsageError
 from cohort.importing.merge import Merge
 from cohort.readers.batch import Batch
-from cohort.store import Store, query
+from cohort.store import Connection, Store, query
+
+MAX_CELLS = 50_000_000
+"""Variants times samples, for one patient."""
 
 _MERGES = (
     Merge("attributes", "patient_id attribute", "value", rows="incoming_attributes"),
@@ -15,9 +19,10 @@ _MERGES = (
     Merge(
         "samples",
         "patient_id sample",
-        "date, day, site, material, assay, purity, error_rate, calls_only",
+        "date, day, site, material, assay, purity, error_rate, build, calls_only",
         id="sample_id",
     ),
+    Merge("segments", "patient_id sample_id", "spans", rows="incoming_segments"),
     Merge(
         "variants",
         "patient_id variant",
@@ -41,23 +46,79 @@ class Imported:
     """A row for each file: its format, units and counts."""
     changed: dict[str, int]
     """The number of rows added or altered, by table."""
+    left_out: pl.DataFrame
+    """The file, line and reason of each row that was not stored as it stood."""
     notes: list[str]
 
 
 def store_batch(store: Store, batch: Batch, replace: bool, dry_run: bool) -> Imported:
-    named = [batch[part] for part in batch.parts() if part != "measurements"]
-    patients = pl.concat(frame.select("source", "patient").unique() for frame in named).unique()
+    named = [
+        batch[part].select("source", "patient") for part in batch.parts() if part != "measurements"
+    ]
+    nobody = pl.DataFrame(schema={"source": pl.UInt32, "patient": pl.String})
+    patients = pl.concat([nobody, *(frame.unique() for frame in named)]).unique()
+    files = _summarize(batch, patients)
     with store.write(create=True) as db:
         db.register("new_patients", patients)
         changed = {"patients": db.value(query("import_patients"))}
+        db.run(query("touched"))
+        if "variants" in batch:
+            _adopt_fuller_names(db, batch)
         for merge in _MERGES:
             if merge.table in batch:
                 changed[merge.table] = merge.run(db, batch, replace)
-        db.discard = dry_run or not any(changed.values())
-        if not db.discard:
+        _check_builds(db, batch)
+        db.discard = dry_run or (store.path.exists() and not any(changed.values()))
+        if any(changed.values()):
+            batch.notes += _join_segments(db)
             db.run(query("refresh_fingerprints"))
+            _check_sizes(db)
             db.start_run("import")
-    return Imported(_summarize(batch, patients), changed, batch.notes)
+    left_out = [(str(s.path), *row) for s in batch.sources for row in sorted(s.left_out)]
+    schema = {"file": pl.String, "line": pl.Int64, "reason": pl.String}
+    return Imported(files, changed, pl.DataFrame(left_out, schema, orient="row"), batch.notes)
+
+
+def _adopt_fuller_names(db: Connection, batch: Batch) -> None:
+    """Make `1:500`, `1:500:A>G` and an id at that place one variant, under the fullest name."""
+    db.register("new_variants", batch["variants"])
+    aliases = db.frame(query("variant_aliases"))
+    if len(aliases):
+        db.register("aliases", aliases)
+        db.run(query("rename_variants"))
+        renamed = batch["variants"].join(
+            aliases, ["patient", "variant"], "left", maintain_order="left"
+        )
+        batch["variants"] = renamed.with_columns(variant=pl.coalesce("fuller", "variant")).drop(
+            "fuller"
+        )
+
+
+def _check_builds(db: Connection, batch: Batch) -> None:
+    for patient, builds in db.rows(query("mixed_builds")):
+        rows = batch["samples"].filter(pl.col("build").is_not_null(), patient=patient)
+        cause = f"the samples of {patient} are on different genome builds, {' and '.join(builds)}"
+        raise batch.error(rows.row(-1, named=True), "build", cause, "Lift them over to one build")
+
+
+def _join_segments(db: Connection) -> list[str]:
+    if not db.value("SELECT count(*) FROM segments SEMI JOIN touched USING (patient_id)"):
+        return []
+    db.run(query("join_segments"))
+    return [
+        f"{patient}, {sample}: {missed:,} of {measured:,} variants lie in no copy-number segment"
+        if measured
+        else f"{patient}, {sample}: there are no variants yet for its copy-number segments"
+        for patient, sample, measured, missed in db.rows(query("segment_gaps"))
+    ]
+
+
+def _check_sizes(db: Connection) -> None:
+    for patient, n_variants, n_samples in db.rows(query("oversized"), limit=MAX_CELLS):
+        raise UsageError(
+            f"{patient} would have {n_variants:,} variants in {n_samples:,} samples, which is past "
+            f"the limit of {MAX_CELLS:,} for their product. Check that this is one patient."
+        )
 
 
 def _summarize(batch: Batch, patients: pl.DataFrame) -> pl.DataFrame:
@@ -78,5 +139,6 @@ def _summarize(batch: Batch, patients: pl.DataFrame) -> pl.DataFrame:
             name: counts.get(name, {}).get(source.index, 0)
             for name in ("patients", "samples", "variants", "measurements")
         }
+        | {"left_out": len(source.left_out)}
         for source in batch.sources
     )

@@ -12,6 +12,7 @@ from cohort.readers.batch import Batch, Part
 from cohort.store import Connection, query
 
 _NAMED = ("patient", "sample", "variant")
+_WHOLES = {"edges": "another tree", "spans": "other segments"}
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,6 @@ class Merge:
         return batch.error(
             {"source": source, "line": line, "sample": key.get("sample")},
             role,
-            f"{subject} has another tree in {where}" if column == "edges" else cause,
+            f"{subject} has {_WHOLES[column]} in {where}" if column in _WHOLES else cause,
             "Correct it, or add --replace to let the later value win",
         )

@@ -37,7 +37,7 @@ def read_jobs(db: Connection, ids: Sequence[int]) -> list[Job]:
     """Samples, variants and labels come in order of name, so import order plays no part."""
     samples = db.frame(f"{of_patients('analysis_samples', ids)} ORDER BY patient_id, sample")
     variants = db.frame(f"{of_patients('analysis_variants', ids)} ORDER BY patient_id, variant")
-    columns = ", ".join(("patient_id", "sample_id", "variant_id", *_CELLS))
+    columns = ", ".join(("patient_id", "sample_id", "variant_id", "has_no_level", *_CELLS))
     cells = db.frame(f"SELECT {columns} {of_patients('analysis_measurements', ids)}")
     cells = cells.drop(name for name in _CELLS if cells[name].null_count() == len(cells))
     states = db.rows(
@@ -82,8 +82,11 @@ def _job(
         purity=samples["purity"].to_numpy(),
         error_rate=samples["error_rate"].to_numpy(),
     )
-    if samples["lists_calls_only"].any():
-        not_called = np.tile(samples["lists_calls_only"].to_numpy(), (len(variants), 1))
+    bare_calls = np.zeros(shape, dtype=bool)
+    bare_calls[where] = cells["has_no_level"].to_numpy()
+    bare_calls &= samples["calls_only"].to_numpy()
+    if samples["covers_all_sites"].any() and len(variants):
+        not_called = np.tile(samples["covers_all_sites"].to_numpy(), (len(variants), 1))
         not_called[where] = False
         reads = reads.with_not_called(not_called)
     names = samples["sample"].to_list()
@@ -92,6 +95,7 @@ def _job(
         reads,
         names,
         samples["is_normal"].to_numpy(),
+        bare_calls,
         sorted(set(variants["label"].to_list()) - {None}),
         np.nan_to_num(variants["cluster"].to_numpy()).astype(int) - 1,
     )

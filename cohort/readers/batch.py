@@ -10,7 +10,9 @@ from cohort.errors import InputError
 from cohort.readers.options import Options
 from cohort.readers.table import Source
 
-Part = Literal["samples", "variants", "measurements", "attributes", "treatments", "imported_trees"]
+Part = Literal[
+    "samples", "variants", "measurements", "segments", "attributes", "treatments", "imported_trees"
+]
 
 
 @dataclass
@@ -27,7 +29,8 @@ class Batch:
     _pieces: dict[Part, list[pl.DataFrame]] = field(default_factory=dict)
 
     def add(self, part: Part, frame: pl.DataFrame) -> None:
-        self._pieces.setdefault(part, []).append(frame)
+        if len(frame):
+            self._pieces.setdefault(part, []).append(frame)
 
     def parts(self) -> list[Part]:
         return list(self._pieces)

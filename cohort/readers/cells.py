@@ -1,5 +1,7 @@
 """From the text of a column to its values. A parser gives null for a cell that it cannot read."""
 
+import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -25,6 +27,11 @@ def _name(cells: pl.Expr, separator: str) -> pl.Expr:
     return pl.when(~name.str.contains(r"\p{Cc}") & (name.str.len_chars() <= 10_000)).then(name)
 
 
+def clean_name(name: str) -> str:
+    """As `_name`, for one that comes from a header, a file's name or an option."""
+    return re.sub(r"^'(?=[=+@-])", "", unicodedata.normalize("NFC", name.strip()))
+
+
 def _label(cells: pl.Expr, separator: str) -> pl.Expr:
     """pandas writes 1 as `1.0` in a column that has a missing value."""
     return _name(cells, separator).str.replace(r"^(\d+)[.,]0$", "$1")
@@ -34,6 +41,13 @@ def _chromosome(cells: pl.Expr, separator: str) -> pl.Expr:
     name = _label(cells, separator).str.replace(r"(?i)^chr(.)", "$1")
     usual = {"23": "X", "24": "Y", "X": "X", "Y": "Y", "M": "MT", "MT": "MT"}
     return name.str.to_uppercase().replace_strict(usual, default=name)
+
+
+def _build(cells: pl.Expr, separator: str) -> pl.Expr:
+    name = _name(cells, separator)
+    number = name.str.extract(r"(?i)^(?:grch|ncbi|hg|b)?(18|19|36|37|38)(?:\.\w+)?$")
+    builds = {"18": "GRCh36", "36": "GRCh36", "19": "GRCh37", "37": "GRCh37", "38": "GRCh38"}
+    return number.replace_strict(builds, default=name)
 
 
 def _real(cells: pl.Expr, separator: str) -> pl.Expr:
@@ -96,6 +110,7 @@ def _dates(*formats: str) -> CellType:
 NAME = CellType("a name of at most 10,000 characters, none of them a control character", _name)
 DAY_FIRST = _dates("%d %m %Y", "%d %m %y")
 MONTH_FIRST = _dates("%m %d %Y", "%m %d %y")
+NUMBER = CellType("a number, with no thousands mark", _amount)
 DAY = CellType("a number of days, with no thousands mark", _amount)
 
 _COUNT = CellType("a whole number from 0 to 2,000,000,000", _whole, pl.Int64, 2e9, ("-",))
@@ -117,8 +132,11 @@ TYPES = {
     "chr": CellType("a chromosome", _chromosome),
     "pos": CellType("a position, as a whole number", _whole, pl.Int64),
     "day": DAY,
+    "build": CellType("a genome build", _build),
     "length": CellType("a length of 0 or more, with no thousands mark", _amount, pl.Float64),
-    "is_driver": CellType("TRUE or FALSE", _flag, also_missing=("-",)),
+    **dict.fromkeys(
+        ("is_driver", "calls_only"), CellType("TRUE or FALSE", _flag, also_missing=("-",))
+    ),
     "material": _choice(
         tissue="tumor tumour ffpe biopsy",
         marrow="bonemarrow bm",

@@ -35,10 +35,8 @@ def drop_impossible_counts(batch: Batch) -> None:
                 f"If they are swapped, add --column alt_reads={total} --column total_reads={alt}"
             )
             raise batch.error(first, "alt_reads", cause, remedy)
-        lines = ", ".join(map(str, rows["line"].unique(maintain_order=True)))
-        batch.note(
-            source, f"stored as not measured, for more variant reads than depth: line {lines}"
-        )
+        reason = "more variant reads than depth, so stored as not measured"
+        batch.sources[source].left_out += [(line, reason) for line in rows["line"].unique()]
     levels = pl.col(r"^(alt_reads|total_reads|vaf|ccf|ccf_sd)$")
     batch["measurements"] = measurements.with_columns(
         pl.when(~is_impossible.fill_null(False)).then(levels)

@@ -2,12 +2,25 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import Literal
 
 Units = Literal["percent", "fraction"]
-Content = Literal["measurements", "samples", "patients", "treatments", "trees"]
+Content = Literal[
+    "measurements", "samples", "patients", "treatments", "trees", "segments", "timeline"
+]
 
-SAMPLE_ROLES = ("date", "day", "site", "material", "assay", "purity", "error_rate")
+SAMPLE_ROLES = (
+    "date",
+    "day",
+    "site",
+    "material",
+    "assay",
+    "purity",
+    "error_rate",
+    "build",
+    "calls_only",
+)
 VARIANT_ROLES = ("variant", "chr", "pos", "ref", "alt", "gene", "is_driver", "cluster")
 VALUE_ROLES = (
     *("alt_reads", "ref_reads", "total_reads", "vaf", "ccf", "ccf_sd"),
@@ -18,11 +31,14 @@ ROLES: dict[Content, tuple[str, ...]] = {
     "samples": ("patient", "sample", *SAMPLE_ROLES),
     "patients": ("patient",),
     "treatments": ("patient", "treatment", "start", "end"),
-    "trees": ("patient", "parent", "child", "length", "gene"),
+    "trees": ("patient", "parent", "child", "length", "gene", "rank"),
+    "segments": ("patient", "sample", "chr", "start", "end", "major_cn", "minor_cn", "total_cn"),
+    "timeline": ("patient", "sample", "start", "end"),
 }
 ALL_ROLES = tuple(dict.fromkeys(role for roles in ROLES.values() for role in roles))
 
 
+@lru_cache(maxsize=4096)
 def plain(name: str) -> str:
     """A column name without its letter case and separators."""
     return re.sub(r"[\W_]+", "", name).casefold()
@@ -32,6 +48,7 @@ def _names(**spellings: str) -> dict[str, str]:
     return {plain(name): role for role, names in spellings.items() for name in names.split()}
 
 
+OWN_NAMES = {plain(role): role for role in ALL_ROLES}
 SYNONYMS = _names(
     patient="patient_id",
     sample="sample_id",
@@ -67,14 +84,27 @@ class Format:
     suffixes: dict[str, str] = field(default_factory=dict)
     units: Units | None = None
     """The unit of VAF and CCF, if the format fixes it."""
-    names_samples: bool = False
-    """Whether its reader finds the samples' names outside the columns."""
+    needs: str | None = None
+    """The roles that it must have, if not the usual ones for its content. `a+b` is both."""
+    own_names: bool = True
+    """Whether the product's own column names count too."""
+
+    @cached_property
+    def _marks(self) -> list[set[str]]:
+        return [set(map(plain, mark.split("|"))) for mark in self.marks.split()]
 
     def is_marked_by(self, columns: set[str]) -> bool:
-        marks = [set(map(plain, mark.split("|"))) for mark in self.marks.split()]
-        return bool(marks) and all(mark & columns for mark in marks)
+        return bool(self.marks) and all(mark & columns for mark in self._marks)
 
 
+def _segments(name: str, marks: str, **names: str) -> Format:
+    return Format(name, "segments", marks, _names(**names))
+
+
+_PYCLONE = _names(ccf="cellular_prevalence", ccf_sd="cellular_prevalence_std")
+_CBIOPORTAL = _names(patient="PATIENT_ID", sample="SAMPLE_ID")
+
+# The first format whose marks a header has is the one. Those with no marks are told by other means.
 FORMATS = {
     format.name: format
     for format in (
@@ -85,39 +115,138 @@ FORMATS = {
         Format("treatments", "treatments"),
         Format("trees", "trees"),
         Format("newick", "trees"),
+        Format("vcf", "measurements"),
         Format("clonevol", "measurements"),
+        Format("calder", "measurements"),
+        Format("cbioportal-samples", "samples", names=_CBIOPORTAL, own_names=False),
+        Format("cbioportal-patients", "patients", names=_CBIOPORTAL, own_names=False),
+        Format(
+            "cbioportal-timeline",
+            "timeline",
+            "PATIENT_ID START_DATE EVENT_TYPE",
+            _CBIOPORTAL
+            | _names(start="START_DATE", end="STOP_DATE", event="EVENT_TYPE")
+            | _names(agent="AGENT", subtype="SUBTYPE", treatment="TREATMENT_TYPE"),
+            own_names=False,
+        ),
+        Format("export", "measurements", "variant clone cluster_ccf", units="fraction"),
+        Format(
+            "maf",
+            "measurements",
+            "Tumor_Sample_Barcode Start_Position",
+            _names(sample="Tumor_Sample_Barcode", gene="Hugo_Symbol", build="NCBI_Build")
+            | _names(chr="Chromosome", pos="Start_Position", ref="Reference_Allele")
+            | _names(alt="Tumor_Seq_Allele2", first_allele="Tumor_Seq_Allele1")
+            | _names(alt_reads="t_alt_count", ref_reads="t_ref_count", total_reads="t_depth")
+            | _names(status="Mutation_Status", filter="FILTER", patient="patient patient_id")
+            | _names(cluster="cluster", is_driver="is_driver"),
+            needs="sample chr pos ref alt",
+            own_names=False,
+        ),
         Format(
             "lichee",
             "measurements",
-            marks="chr|chrom|chromosome pos|position desc|description normal",
-            names=_names(gene="desc description"),
+            "chr|chrom|chromosome pos|position desc|description normal",
+            _names(gene="desc description"),
             units="fraction",
+        ),
+        Format(
+            "sciclone",
+            "measurements",
+            "chr st adequateDepth",
+            _names(pos="st"),
+            _names(ref_reads="ref", alt_reads="var"),
+            "percent",
         ),
         Format(
             "gms",
             "measurements",
-            marks="chromosome_name start reference variant",
-            names=_names(chr="chromosome_name", pos="start", ref="reference", alt="variant"),
-            suffixes=_names(
-                ref_reads="ref rcnt_ref rcnt.llr3_ref",
-                alt_reads="var rcnt_var rcnt.llr3_var",
-                vaf="rcnt_VAF rcnt.llr3_VAF",
-            ),
-            units="percent",
+            "chromosome_name start reference variant",
+            _names(chr="chromosome_name", pos="start", ref="reference", alt="variant"),
+            _names(ref_reads="ref rcnt_ref rcnt.llr3_ref", alt_reads="var rcnt_var rcnt.llr3_var")
+            | _names(vaf="rcnt_VAF rcnt.llr3_VAF"),
+            "percent",
+        ),
+        Format(
+            "pyclone",
+            "measurements",
+            "mutation_id cellular_prevalence variant_allele_frequency",
+            _PYCLONE | _names(vaf="variant_allele_frequency"),
+            units="fraction",
         ),
         Format(
             "pyclone-vi",
             "measurements",
-            marks="mutation_id sample_id cellular_prevalence",
-            names=_names(ccf="cellular_prevalence", ccf_sd="cellular_prevalence_std"),
+            "mutation_id cellular_prevalence",
+            _PYCLONE,
+            units="fraction",
+        ),
+        Format(
+            "pyclone-input",
+            "measurements",
+            "mutation_id ref_counts alt_counts|var_counts",
+            _names(purity="tumour_content"),
+        ),
+        Format(
+            "conipher",
+            "measurements",
+            "CASE_ID SAMPLE VAR_COUNT CCF_PHYLO|COPY_NUMBER_A",
+            _names(patient="CASE_ID", ccf="CCF_PHYLO", purity="ACF")
+            | _names(major_cn="COPY_NUMBER_A", minor_cn="COPY_NUMBER_B"),
             units="fraction",
         ),
         Format(
             "pairtree",
             "measurements",
-            marks="id name var_reads total_reads var_read_prob",
-            names=_names(variant="id", gene="name"),
-            names_samples=True,
+            "id name var_reads total_reads var_read_prob",
+            _names(variant="id", gene="name"),
+            needs="variant gene alt_reads total_reads var_read_prob",
+        ),
+        _segments(
+            "ascat",
+            "startpos nMajor",
+            start="startpos",
+            end="endpos",
+            major_cn="nMajor",
+            minor_cn="nMinor",
+        ),
+        _segments(
+            "battenberg",
+            "startpos nMaj1_A",
+            start="startpos",
+            end="endpos",
+            major_cn="nMaj1_A",
+            minor_cn="nMin1_A",
+        ),
+        _segments("facets", "chrom tcn.em", total_cn="tcn.em", minor_cn="lcn.em"),
+        _segments(
+            "sequenza",
+            "start.pos end.pos A B",
+            start="start.pos",
+            end="end.pos",
+            major_cn="A",
+            minor_cn="B",
+        ),
+        _segments(
+            "cnvkit", "chromosome start end log2", total_cn="cn", major_cn="cn1", minor_cn="cn2"
+        ),
+        _segments(
+            "purple",
+            "chromosome start end copyNumber|majorAlleleCopyNumber",
+            total_cn="copyNumber",
+            major_cn="majorAlleleCopyNumber",
+            minor_cn="minorAlleleCopyNumber",
         ),
     )
+}
+
+LEVELS = "alt_reads+total_reads|alt_reads+ref_reads|vaf|ccf"
+NEEDS: dict[Content, str] = {
+    "measurements": f"sample variant|chr+pos {LEVELS}",
+    "samples": "sample",
+    "patients": "patient",
+    "treatments": "treatment start",
+    "trees": "parent child",
+    "segments": "sample chr start end total_cn|major_cn",
+    "timeline": "patient start event",
 }

@@ -1,18 +1,20 @@
-"""From the top of a file to its layout: the header, the format and each column's role."""
+"""From the top of a file to its layout: the format, and each column's role."""
 
 import re
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from difflib import get_close_matches
 from pathlib import Path
 
 from cohort.errors import InputError
-from cohort.readers import text
-from cohort.readers.cells import MISSING
+from cohort.readers.cells import MISSING, clean_name
 from cohort.readers.formats import (
-    ALL_ROLES,
     ANNOTATIONS,
     FORMATS,
+    LEVELS,
+    NEEDS,
+    OWN_NAMES,
     ROLES,
     SUFFIXES,
     SYNONYMS,
@@ -20,12 +22,14 @@ from cohort.readers.formats import (
     Format,
     plain,
 )
+from cohort.readers.header import Header, find_header, is_paired
 from cohort.readers.options import Options
+
+MAX_COLUMNS = 20_000
 
 Columns = tuple[tuple[str, int], ...]
 """(role, column index) pairs."""
 
-_OWN_NAMES = {plain(role): role for role in ALL_ROLES}
 _NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)? ?%?", re.IGNORECASE)
 
 
@@ -51,89 +55,94 @@ class Layout:
 
 def recognize(path: Path, top: Sequence[str], options: Options) -> Layout:
     """The layout of a file, from its first lines."""
-    if not "".join(top).strip():
+    opening = "".join(top).lstrip()
+    if not opening:
         raise InputError(path, "the file is empty", "Check that it was saved or copied whole")
-    given = frozenset(options.columns.values())
-    start, separator, known = _find_header(top, given)
-    if options.format == "newick" or (known < 2 and "".join(top).lstrip()[0] in "(["):
+    if options.format == "vcf" or opening.startswith("##fileformat=VCF"):
+        return Layout(FORMATS["vcf"])
+    found = find_header(top, frozenset(options.columns.values()))
+    if options.format == "newick" or (found.n_known < 2 and opening[0] in "(["):
         return Layout(FORMATS["newick"])
-    header = text.split(top[start], separator)
-    rows = [row for line in top[start + 1 :] if any(row := text.split(line, separator))]
-    if rows and all(len(row) == len(header) + 1 for row in rows) and any(row[-1] for row in rows):
-        header.insert(0, "")  # R gives its row names no header
-    while header and not header[-1]:
-        header.pop()
-    return _Header(path, tuple(header), start + 1, options).layout(separator, rows)
-
-
-def _find_header(top: Sequence[str], given: frozenset[str]) -> tuple[int, str, int]:
-    """The line that has the most known column names, its separator, and how many it has."""
-    best, start, separator = (-1, False, 0), 0, "\t"
-    for number, line in enumerate(top):
-        merit, candidate = _merit(line, given)
-        if merit > best:
-            best, start, separator = merit, number, candidate
-        if merit[0] >= 4 and merit[1]:
-            break
-    return start, separator, best[0]
-
-
-@lru_cache(maxsize=256)
-def _merit(line: str, given: frozenset[str]) -> tuple[tuple[int, bool, int], str]:
-    marks = {name for format in FORMATS.values() for name in format.names}
-    names = _OWN_NAMES.keys() | SYNONYMS.keys() | marks
-    ends = tuple({end for format in FORMATS.values() for end in SUFFIXES | format.suffixes})
-
-    def merit(separator: str) -> tuple[int, bool, int]:
-        cells = text.split(line[:100_000], separator)
-        known = sum(c in given or plain(c) in names or plain(c).endswith(ends) for c in cells)
-        return known, separator != " ", len(cells) if known else 0
-
-    separators = [separator for separator in "\t;,|" if separator in line]
-    return max((merit(separator), separator) for separator in separators or "\t ")
+    if len(found.names) > MAX_COLUMNS:
+        cause = f"{len(found.names):,} columns is past the limit of {MAX_COLUMNS:,}"
+        raise InputError(path, cause, "Use a long table", found.line)
+    return _Roles(path, found, options).layout()
 
 
 @dataclass(frozen=True)
-class _Header:
+class _Roles:
     path: Path
-    names: tuple[str, ...]
-    line: int
+    header: Header
     options: Options
 
-    def layout(self, separator: str, rows: list[list[str]]) -> Layout:
-        columns_present = set(map(plain, self.names))
-        marked = (format for format in FORMATS.values() if format.is_marked_by(columns_present))
-        format = FORMATS[self.options.format] if self.options.format else next(marked, None)
-        roles = self._roles(format.names if format else {})
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.header.names
+
+    def layout(self) -> Layout:
+        format = FORMATS[self.options.format] if self.options.format else self._marked_format()
+        if format is FORMATS["calder"]:
+            return self._calder()
+        roles = self._roles(format)
         samples = {} if "sample" in roles else self._suffixed(roles, format)
         format = format or self._own_format(roles, samples)
-        columns = self._single({r: roles[r] for r in ROLES[format.content] if r in roles})
+        wanted = (*ROLES[format.content], *format.names.values())
+        columns = self._single({role: roles[role] for role in wanted if role in roles})
         others = [i for i, name in enumerate(self.names) if name and i not in columns.values()]
         if format.content != "measurements":
             samples = {}
         elif not samples and not {"sample", *VALUE_ROLES} & roles.keys():
-            samples = self._bare(others, rows)
-        by_sample = {name: self._single(own) for name, own in samples.items()}
+            samples = self._bare(others)
+        by_sample = {clean_name(name): self._single(own) for name, own in samples.items()}
         self._check(format, columns, by_sample)
         taken = {index for own in by_sample.values() for index in own.values()}
         return Layout(
             format,
-            separator,
+            self.header.separator,
             tuple(columns.items()),
             tuple(tuple(own.items()) for own in by_sample.values()),
             tuple(index for index in others if index not in taken),
             len(self.names),
             self.names,
-            self.line,
+            self.header.line,
             tuple(by_sample),
         )
 
-    def _roles(self, format_names: Mapping[str, str]) -> dict[str, list[int]]:
+    def _marked_format(self) -> Format | None:
+        present = set(map(plain, self.names))
+        if self.header.is_cbioportal:
+            return FORMATS["cbioportal-samples" if "sampleid" in present else "cbioportal-patients"]
+        if is_paired(self.names):
+            return FORMATS["calder"]
+        return next((format for format in FORMATS.values() if format.is_marked_by(present)), None)
+
+    def _calder(self) -> Layout:
+        """The transpose of a wide table, so the layout's samples are the variants."""
+        if not is_paired(self.names):
+            cause = "CALDER has a column of samples, then two columns of one name for each variant"
+            raise InputError(self.path, cause, "Mend the header", self.header.line)
+        pairs = tuple(
+            (("ref_reads", i), ("alt_reads", i + 1)) for i in range(1, len(self.names), 2)
+        )
+        return Layout(
+            FORMATS["calder"],
+            self.header.separator,
+            (("sample", 0),),
+            pairs,
+            (),
+            len(self.names),
+            self.names,
+            self.header.line,
+            self.names[1::2],
+        )
+
+    def _roles(self, format: Format | None) -> dict[str, list[int]]:
         """The columns that claim each role. The user's word beats a format's, then our own."""
         chosen = {name: role for role, name in self.options.columns.items()}
         roles: dict[str, list[int]] = {}
         free = dict(enumerate(self.names))
-        for names in (chosen, format_names, _OWN_NAMES, SYNONYMS):
+        own = [] if format and not format.own_names else [OWN_NAMES, SYNONYMS]
+        for names in (chosen, format.names if format else {}, *own):
             settled = set(roles)
             for index, name in list(free.items()):
                 if role := names.get(name if names is chosen else plain(name)):
@@ -161,11 +170,13 @@ class _Header:
                     break
         return {name: own for name, own in samples.items() if own.keys() != {"total_reads"}}
 
-    def _bare(self, others: list[int], rows: list[list[str]]) -> dict[str, dict[str, list[int]]]:
+    def _bare(self, others: list[int]) -> dict[str, dict[str, list[int]]]:
         """The columns that hold mostly numbers, as the VAFs of a sample each."""
         samples: dict[str, dict[str, list[int]]] = {}
         for index in others:
-            cells = [row[index] for row in rows if index < len(row) and row[index] != ""]
+            cells = [
+                row[index] for row in self.header.rows if index < len(row) and row[index] != ""
+            ]
             numbers = sum(c.lower() in MISSING or bool(_NUMBER.fullmatch(c)) for c in cells)
             if 2 * numbers > len(cells) and plain(self.names[index]) not in ANNOTATIONS:
                 samples.setdefault(self.names[index], {"vaf": []})["vaf"].append(index)
@@ -177,6 +188,8 @@ class _Header:
         if samples:
             is_clonevol = "cluster" in roles and not {"variant", "pos"} & roles.keys()
             return FORMATS["clonevol" if is_clonevol else "wide"]
+        if "patient" in roles and not {"sample", "variant", "pos", "treatment"} & roles.keys():
+            return FORMATS["patients"]  # whose attributes may have any name
         if {"variant", "chr", "pos", "cluster", *VALUE_ROLES} & roles.keys():
             return FORMATS["long" if {"sample", *VALUE_ROLES} & roles.keys() else "wide"]
         if "parent" in roles or "child" in roles:
@@ -192,40 +205,52 @@ class _Header:
             if len(indexes) > 1:
                 cause = f"columns {indexes[0] + 1} and {indexes[1] + 1} both give {role}"
                 remedy = "Remove or rename one of them"
-                raise InputError(self.path, cause, remedy, self.line, self.names[indexes[1]])
+                raise InputError(self.path, cause, remedy, self.header.line, self.names[indexes[1]])
         return {role: indexes[0] for role, indexes in roles.items()}
 
     def _check(
         self, format: Format, columns: Mapping[str, int], samples: Mapping[str, Mapping[str, int]]
     ) -> None:
         """Refuse a table that lacks a column which its format needs."""
-        present = {*columns, *(["sample"] if self.options.sample or format.names_samples else [])}
-        levels = "alt_reads+total_reads|alt_reads+ref_reads|vaf|ccf"
+        present = {*columns, *(["sample"] if self.options.sample else [])}
         for sample, own in samples.items():
-            if not _meets(set(own), levels):
+            if not _meets(set(own), LEVELS):
                 cause = f"sample {sample} has no VAF, CCF or complete read counts"
                 remedy = f"Add {sample}.var.count with {sample}.ref.count, or {sample}.vaf"
-                raise InputError(self.path, cause, remedy, self.line, self.names[min(own.values())])
-        needs = {
-            "measurements": [] if samples else ["sample", "variant|chr+pos", levels],
-            "samples": ["sample"],
-            "patients": ["patient"],
-            "treatments": ["treatment", "start"],
-            "trees": ["parent", "child"],
-        }[format.content]
+                raise InputError(
+                    self.path, cause, remedy, self.header.line, self.names[min(own.values())]
+                )
+        needs = [] if samples else (format.needs or NEEDS[format.content]).split()
         if missing := [need for need in needs if not _meets(present, need)]:
-            lacks = "; ".join(m.replace("|", " or ").replace("+", " with ") for m in missing)
-            first = [next(r for r in re.split("[|+]", m) if r not in present) for m in missing]
+            lacks = "; ".join(m.replace("|", ", or ").replace("+", " with ") for m in missing)
+            nearest = (
+                max(map(_parts, m.split("|")), key=lambda way: len(way & present)) - present
+                for m in missing
+            )
+            first = [role for roles in nearest for role in sorted(roles)]
             raise InputError(
                 self.path,
                 f"the nearest format is {format.name}, but columns are missing: {lacks}",
                 "Name them with "
-                + " ".join(f"--column {role}=NAME" for role in first)
+                + " ".join(f"--column {role}={self._likeliest(role, columns)}" for role in first)
                 + (" (or --sample, if the file holds one sample)" if "sample" in first else "")
                 + f". The header has: {', '.join(self.names[:30])[:400]}",
-                self.line,
+                self.header.line,
             )
+
+    def _likeliest(self, role: str, columns: Mapping[str, int]) -> str:
+        """The unused column whose name is most like one of the role's, if any is."""
+        unused = {
+            plain(name): name for i, name in enumerate(self.names) if i not in columns.values()
+        }
+        spellings = [name for name, meant in (OWN_NAMES | SYNONYMS).items() if meant == role]
+        close = (match for name in spellings for match in get_close_matches(name, unused, 1, 0.7))
+        return shlex.quote(unused.get(next(close, "?"), "NAME"))
 
 
 def _meets(roles: set[str], need: str) -> bool:
-    return any(roles.issuperset(way.split("+")) for way in need.split("|"))
+    return any(_parts(way) <= roles for way in need.split("|"))
+
+
+def _parts(way: str) -> set[str]:
+    return set(way.split("+"))

@@ -15,12 +15,14 @@ def read_measurements(table: Table, batch: Batch) -> None:
     layout = table.layout
     sample_table, sample_keys = table.distinct(("patient", "sample", *SAMPLE_ROLES))
     samples = sample_rows(sample_table, batch).with_columns(sample_table.cells["key"])
+    # A MAF may hold many patients and name none. Its variants then follow their sample.
+    owner = ["sample"] if layout.format.name == "maf" else []
     if layout.sample_columns:
         keyed = table.cells.with_columns(key=pl.struct("source", "line").hash())
         variant_table, variant_keys = replace(table, cells=keyed), keyed["key"]
     else:
-        variant_table, variant_keys = table.distinct(("patient", *VARIANT_ROLES))
-    batch.add("variants", _variants(variant_table))
+        variant_table, variant_keys = table.distinct(("patient", *VARIANT_ROLES, *owner))
+    batch.add("variants", _variants(variant_table, owner))
 
     rows = table.cells.select("source", "line", sample_key=sample_keys, variant_key=variant_keys)
     shared = tuple((role, index) for role, index in layout.columns if role in VALUE_ROLES)
@@ -28,17 +30,16 @@ def read_measurements(table: Table, batch: Batch) -> None:
         batch.add("samples", samples)
         batch.add("measurements", rows.with_columns(_values(table, shared)))
     for slot, own in enumerate(layout.sample_columns):
-        names = {index: source.layout.samples[slot] for index, source in table.sources.items()}
-        name = pl.col("source").replace_strict(names, return_dtype=pl.String)
+        name = sample_table.slot_names(slot)
         values = _values(table, shared + own)
         batch.add("samples", samples.with_columns(pl.col("key").hash(slot), sample=name))
         batch.add("measurements", rows.with_columns(pl.col("sample_key").hash(slot), *values))
 
 
-def _variants(table: Table) -> pl.DataFrame:
+def _variants(table: Table, owner: list[str]) -> pl.DataFrame:
     ways = (["variant"], ["chr", "pos"])
     named_by = next((way for way in ways if all(map(table.has, way))), [])
-    optional = [role for role in VARIANT_ROLES if role not in named_by]
+    optional = [role for role in (*VARIANT_ROLES, *owner) if role not in named_by]
     variants = table.frame(*named_by, optional=optional).with_columns(table.cells["key"])
     if table.has("cluster"):
         variants = variants.with_columns(pl.col("cluster").fill_null("")).rename(

@@ -24,6 +24,9 @@ class Options:
             raise unknown("format", self.format, FORMATS)
         if self.units is not None and self.units not in get_args(Units):
             raise unknown("unit", self.units, get_args(Units))
+        for name in (self.patient, self.sample):
+            if name is not None and not (name.strip() and name.isprintable()):
+                raise UsageError(f"{name!r} cannot be a name.")
         for role in self.columns:
             if role not in ALL_ROLES:
                 raise UsageError(f"{role!r} is not a column role. Use: {', '.join(ALL_ROLES)}.")

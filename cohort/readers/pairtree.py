@@ -7,6 +7,7 @@ from pathlib import Path
 import polars as pl
 
 from cohort.errors import InputError
+from cohort.readers.batch import Batch
 from cohort.readers.table import Source, Table
 from cohort.readers.text import open_text
 
@@ -19,11 +20,9 @@ def main_file(path: Path) -> Path:
     return path.with_name(path.name.removesuffix(_PARAMS) + ".ssm") if is_params else path
 
 
-def as_long(table: Table) -> Table:
+def as_long(table: Table, batch: Batch) -> Table:
     """A row for each variant and sample. A variant takes its `name` where that is unique."""
-    ids, names = (
-        table.cells[str(table.index(role))].str.strip_chars() for role in ("variant", "gene")
-    )
+    ids, names = table.text("variant"), table.text("gene")
     parameters = {index: _parameters(source) for index, source in table.sources.items()}
     owners = [parameters[source] for source in table.cells["source"]]
     samples = pl.Series([samples for samples, _ in owners], dtype=pl.List(pl.String))
@@ -33,7 +32,7 @@ def as_long(table: Table) -> Table:
 
     lists = {}
     for role in ("alt_reads", "total_reads", "var_read_prob"):
-        lists[role] = table.cells[str(table.index(role))].str.split(",")
+        lists[role] = table.text(role).str.split(",")
         cause = f"{{}} does not have one value for each of the samples in the {_PARAMS} file"
         table.refuse(
             lists[role].list.len() != samples.list.len(),

@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from cohort.readers.batch import Batch
-from cohort.readers.cells import DAY, NAME
+from cohort.readers.cells import NAME, NUMBER
 from cohort.readers.formats import SAMPLE_ROLES
 from cohort.readers.table import Table
 
@@ -28,6 +28,8 @@ def sample_rows(table: Table, batch: Batch) -> pl.DataFrame:
     samples = table.frame("sample", optional=SAMPLE_ROLES)
     if not table.has("sample"):
         samples = samples.with_columns(sample=pl.lit(batch.options.sample, pl.String))
+    if table.has("calls_only"):  # only a yes is kept, so that a no clashes with nothing
+        samples = samples.with_columns(pl.when("calls_only").then("calls_only"))
     if batch.options.date:
         given = [pl.col("date")] if table.has("date") else []
         samples = samples.with_columns(date=pl.coalesce(*given, pl.lit(batch.options.date)))
@@ -41,8 +43,13 @@ def read_patients(table: Table, batch: Batch) -> None:
     for index in table.layout.other_columns:
         names = {i: _attribute(source.layout.header[index]) for i, source in table.sources.items()}
         values = table.read("value", index, NAME)
-        if values.str.contains(r"^-?\d+(,\d+)?$").all():  # numbers, with decimal commas if any
-            table.read("value", index, DAY)
+        if any(name.endswith("_months") for name in names.values()):
+            values = table.read("value", index, NUMBER).cast(pl.String).str.strip_suffix(".0")
+        elif any(name.endswith("_status") for name in names.values()):
+            # The digit counts, whatever follows it: one public study has `0:Deceased` for censored.
+            values = values.str.replace(r"^([01])(:.*|[.,]0)$", "$1")
+        elif values.str.contains(r"^-?\d+(,\d+)?$").all():  # numbers, with decimal commas if any
+            table.read("value", index, NUMBER)
             values = values.str.replace(",", ".", literal=True)
         attribute = pl.col("source").replace_strict(names, return_dtype=pl.String)
         batch.add("attributes", patients.with_columns(values, attribute=attribute))
@@ -57,9 +64,9 @@ def read_treatments(table: Table, batch: Batch) -> None:
     treatments = table.frame("treatment")
     for role in filter(table.has, ("start", "end")):
         index = table.index(role)
-        cells = table.cells[str(index)]
-        is_day = cells.str.contains(r"^\s*-?\d{1,5}([.,]\d+)?\s*$")
-        days = cells.set(~is_day, None).str.strip_chars().str.replace(",", ".", literal=True)
+        cells = table.text(role)
+        is_day = cells.str.contains(r"^-?\d{1,5}([.,]\d\d?)?$")
+        days = cells.set(~is_day, None).str.replace(",", ".", literal=True)
         treatments = treatments.with_columns(
             days.cast(pl.Float64).alias(f"{role}_day"),
             table.dates(index, among=~is_day).alias(f"{role}_date"),

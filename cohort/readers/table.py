@@ -20,8 +20,11 @@ class Source:
     index: int
     path: Path
     layout: Layout
+    stem: str
     patient: str
     """The patient of rows that name none."""
+    left_out: list[tuple[int, str]] = field(default_factory=list)
+    """The line and the reason of each row that was not stored as it stood."""
     percent_signs: set[str] = field(default_factory=set)
     """The roles that had a cell such as `45%`."""
     units: dict[str, str] = field(default_factory=dict)
@@ -92,9 +95,29 @@ class Table:
         column = None if index is None or index < 0 else source.layout.header[index]
         return InputError(source.path, cause, remedy, row["line"], column)
 
+    def text(self, role: str) -> pl.Series:
+        """A role's trimmed cells, which are all empty if it has no column."""
+        if not self.has(role):
+            return self.constant("")
+        return self.cells[str(self.index(role))].str.strip_chars()
+
+    def constant(self, text: str) -> pl.Series:
+        return pl.repeat(text, len(self.cells), eager=True)
+
+    def only(self, kept: pl.Series) -> "Table":
+        return replace(self, cells=self.cells.filter(kept))
+
+    def leave_out(self, dropped: pl.Series, reason: str | pl.Series) -> "Table":
+        """This table without some rows, whose reason their source keeps."""
+        rows = self.cells.select("source", "line", reason=pl.lit(reason)).filter(dropped)
+        for source, line, why in rows.iter_rows():
+            self.sources[source].left_out.append((line, why))
+        return self.only(~dropped)
+
     def with_roles(self, **columns: pl.Series) -> "Table":
         """This table with text for some roles, in place of their columns or beside the others."""
-        indexes = {role: -1 - number for number, role in enumerate(columns)} | dict(
+        unused = min([0, *dict(self.layout.columns).values()]) - 1
+        indexes = {role: unused - number for number, role in enumerate(columns)} | dict(
             self.layout.columns
         )
         cells = self.cells.with_columns(
@@ -111,6 +134,10 @@ class Table:
     def per_source(self, value: Callable[[Source], str]) -> pl.Series:
         values = {index: value(source) for index, source in self.sources.items()}
         return self.cells["source"].replace_strict(values, return_dtype=pl.String)
+
+    def slot_names(self, slot: int) -> pl.Series:
+        """What each row's file calls one of the groups of columns in a wide table."""
+        return self.per_source(lambda source: source.layout.samples[slot])
 
     def distinct(self, roles: Sequence[str]) -> tuple["Table", pl.Series]:
         """The first of the rows that agree in these roles, with a `key`; and every row's key."""

@@ -20,12 +20,41 @@ BLOCK = 1 << 24
 CELL = "\x1f"
 """Separates the cells of a block, whatever separated them in the file."""
 
+MAX_SIZE = 4_000_000_000
+"""Of one file, in bytes, and in characters once it is unpacked."""
+
+csv.field_size_limit(BLOCK)
+
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
 _UNREADABLE = "Save it as delimited text in UTF-8"
 
 
+def check_size(path: Path, size: int) -> None:
+    if size > MAX_SIZE:
+        raise InputError(path, f"it is past the limit of {MAX_SIZE / 1e9:g} GB", "Split it up")
+
+
+def stem(path: Path) -> str:
+    """A file's name without its suffixes. A caller's files of SNVs and indels share a stem."""
+    return re.sub(
+        r"(?i)([._](snvs?|snp|indels?)(?=\.vcf))?(\.[^.]+)?$",
+        "",
+        re.sub(r"(?i)\.b?gz$", "", path.name),
+        count=1,
+    )
+
+
+def starts_with(path: Path, magic: bytes) -> bool:
+    try:
+        check_size(path, path.stat().st_size)
+        with path.open("rb") as stream:
+            return stream.read(len(magic)) == magic
+    except OSError as error:
+        raise InputError(path, str(error.strerror).lower(), "Check the path") from error
+
+
 def _open_bytes(path: Path) -> BinaryIO | gzip.GzipFile:
-    return gzip.GzipFile(path) if path.suffix.lower() == ".gz" else path.open("rb")
+    return gzip.GzipFile(path) if starts_with(path, b"\x1f\x8b") else path.open("rb")
 
 
 @contextmanager
@@ -44,20 +73,22 @@ def open_text(path: Path) -> Iterator[TextIO]:
         raise InputError(path, "its text is in more than one encoding", _UNREADABLE) from error
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(path, f"it is not whole gzip data ({error})", "Copy it again") from error
-    except OSError as error:
-        raise InputError(path, str(error.strerror).lower(), "Check the path") from error
 
 
 def split(line: str, separator: str) -> list[str]:
     """The cells of a line near the top of a file."""
-    line = line.strip() if separator == " " else line
+    line = (line.strip() if separator == " " else line)[:BLOCK]
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     return [cell.strip() for cell in cells]
 
 
 def blocks(path: Path, stream: TextIO, separator: str, line: int) -> Iterator[tuple[int, str]]:
     """The rest of a stream, from `line`, as (first line number, unquoted lines split by CELL)."""
-    while text := stream.read(BLOCK) + stream.readline():
+    size = 0
+    while text := stream.read(BLOCK) + stream.readline(BLOCK):
+        check_size(path, size := size + len(text))
+        if len(text) == 2 * BLOCK:
+            raise InputError(path, f"a line is past the limit of {BLOCK:,} characters", "Mend it")
         if separator == " " or '"' in text:
             text = "\n".join(_unquote(path, text, stream, separator, line))
         else:

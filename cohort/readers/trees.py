@@ -1,5 +1,6 @@
 """Readers for trees: edge tables and Newick."""
 
+import re
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -8,6 +9,7 @@ import polars as pl
 
 from cohort.errors import InputError
 from cohort.readers.batch import Batch
+from cohort.readers.cells import clean_name
 from cohort.readers.table import Source, Table
 from cohort.trees import Tree
 
@@ -33,13 +35,19 @@ _SCHEMA = dict.fromkeys(_Edge._fields, pl.String()) | {
 
 
 def read_edges(table: Table, batch: Batch) -> None:
+    table = table.leave_out(
+        ~table.text("rank").is_in(["", "1"]), "an alternative to the first tree"
+    )
     batch.add("imported_trees", table.frame("child", optional=("parent", "length", "gene")))
 
 
 def read_newick(source: Source, text: str, batch: Batch) -> None:
-    root = _parse_newick(source, text.strip())
+    first, *others = re.split(r"(?<=;)\s*\n", text.strip())
+    if others:
+        batch.note(source.index, f"only the first of its {len(others) + 1} trees was read")
+    root = _parse_newick(source, first)
     nodes = list(root.walk())
-    labels = [node.unquoted_name for node in nodes]
+    labels = [clean_name(node.unquoted_name or "") for node in nodes]
     spare = (name for number in count(1) if (name := f"node{number}") not in labels)
     # Inner labels that repeat are support values, not names.
     names = {
@@ -71,7 +79,7 @@ def _parse_newick(source: Source, text: str) -> Any:
             raise ValueError(f"it nests deeper than the limit of {MAX_NESTING}")
         roots = newick.loads(text, strip_comments=True)
         if len(roots) != 1 or roots[0].is_leaf:
-            raise ValueError("a file must hold one tree, with at least one edge")
+            raise ValueError("a line must hold one tree, with at least one edge")
     except ValueError as error:
         cause = f"the Newick cannot be read: {error}"
         raise InputError(

@@ -58,6 +58,7 @@ CREATE TABLE samples (
     assay TEXT CHECK (assay IN ('genome', 'exome', 'panel')),
     purity DOUBLE CHECK (purity BETWEEN 0 AND 1),
     error_rate DOUBLE CHECK (error_rate BETWEEN 0 AND 1),
+    build TEXT,
     calls_only BOOLEAN  -- true if it came from a file that has no row for a variant not called
 );
 
@@ -87,6 +88,21 @@ CREATE TABLE measurements (  -- key: sample_id, variant_id
     minor_cn FLOAT,
     normal_cn FLOAT,
     var_read_prob FLOAT  -- the VAF if every cell carried the variant
+);
+
+CREATE TABLE segments (
+    sample_id INTEGER PRIMARY KEY,
+    patient_id INTEGER NOT NULL,
+    spans STRUCT(chr TEXT, first BIGINT, last BIGINT, major_cn FLOAT, minor_cn FLOAT)[] NOT NULL
+);
+
+-- Each measurement that lies in a segment. An import rebuilds this for the patients it touches.
+CREATE TABLE segment_copies (  -- key: sample_id, variant_id
+    patient_id INTEGER NOT NULL,
+    sample_id INTEGER NOT NULL,
+    variant_id INTEGER NOT NULL,
+    major_cn FLOAT NOT NULL,
+    minor_cn FLOAT NOT NULL
 );
 
 CREATE TABLE imported_trees (

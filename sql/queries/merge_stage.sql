@@ -6,7 +6,7 @@ SELECT {typed}, (source::BIGINT << 32) + line AS arrival, place FROM ({rows});
 
 CREATE OR REPLACE TEMP VIEW stored AS
 SELECT {columns}, -1 AS arrival, 0 AS place FROM {table}
-WHERE patient_id IN (SELECT patient_id FROM patients JOIN new_patients USING (patient));
+WHERE patient_id IN (FROM touched);
 
 CREATE OR REPLACE TEMP TABLE repeated AS
 SELECT {keys} FROM (FROM incoming UNION ALL FROM stored) GROUP BY ALL HAVING count(*) > 1;

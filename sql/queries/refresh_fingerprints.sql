@@ -1,9 +1,7 @@
 -- A fingerprint is a sum of row hashes over names and values, so it does not depend on the order of
 -- arrival. Attributes and treatments are left out, because analysis does not read them.
-WITH touched AS (
-    SELECT patient_id FROM patients SEMI JOIN new_patients USING (patient)
-), sample_hashes AS (
-    SELECT patient_id, sample_id,
+WITH sample_hashes AS (
+    SELECT patient_id, sample_id, calls_only,
         hash(sample, date, day, site, material, assay, purity, error_rate, calls_only) AS hash
     FROM samples WHERE patient_id IN (FROM touched)
 ), variant_hashes AS (
@@ -14,10 +12,12 @@ WITH touched AS (
         s.hash, v.hash, alt_reads, total_reads, vaf, ccf, ccf_sd,
         major_cn, minor_cn, normal_cn, var_read_prob
     ) AS hash
-    FROM measurements AS m
+    FROM analysis_measurements AS m
     JOIN sample_hashes AS s USING (sample_id)
     JOIN variant_hashes AS v USING (variant_id)
     WHERE m.patient_id IN (FROM touched)
+    UNION ALL
+    SELECT patient_id, hash FROM sample_hashes WHERE calls_only  -- evidence even with no rows
     UNION ALL
     SELECT patient_id, hash(edges::TEXT) FROM imported_trees WHERE patient_id IN (FROM touched)
 ), sums AS (

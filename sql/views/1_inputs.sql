@@ -5,7 +5,7 @@ SELECT patient, sample, date,
     coalesce(day, date - min(date) OVER (PARTITION BY patient_id, patient)) AS day,
     site,
     coalesce(material, if(lower(sample) IN ('normal', 'germline'), 'normal', NULL)) AS material,
-    assay, purity, error_rate, coalesce(calls_only, false) AS calls_only, patient_id, sample_id
+    assay, purity, error_rate, build, coalesce(calls_only, false) AS calls_only, patient_id, sample_id
 FROM samples JOIN patients USING (patient_id);
 
 CREATE OR REPLACE VIEW patient_attributes AS
@@ -20,12 +20,16 @@ SELECT patient_id, sample_id, variant_id, alt_reads, total_reads,
     nullif(total_reads, 0) AS depth,
     if(total_reads = 0, NULL, coalesce(alt_reads / total_reads, vaf)) AS vaf,
     if(total_reads = 0, NULL, ccf) AS ccf,
-    vaf AS reported_vaf, ccf_sd, major_cn, minor_cn, normal_cn, var_read_prob
-FROM measurements;
+    total_reads ISNULL AND vaf ISNULL AND ccf ISNULL AND alt_reads IS DISTINCT FROM 0 AS has_no_level,
+    vaf AS reported_vaf, ccf_sd, normal_cn, var_read_prob,
+    coalesce(own.major_cn, segment.major_cn) AS major_cn,
+    if(own.major_cn ISNULL, segment.minor_cn, own.minor_cn) AS minor_cn
+FROM measurements AS own
+LEFT JOIN segment_copies AS segment USING (patient_id, sample_id, variant_id);
 
 CREATE OR REPLACE VIEW analysis_samples AS
 SELECT patient_id, sample_id, sample, material IS NOT DISTINCT FROM 'normal' AS is_normal,
-    purity, error_rate, calls_only AND assay IS DISTINCT FROM 'panel' AS lists_calls_only
+    purity, error_rate, calls_only, calls_only AND assay IS DISTINCT FROM 'panel' AS covers_all_sites
 FROM sample_sheet;
 
 CREATE OR REPLACE VIEW analysis_variants AS
