@@ -25,6 +25,7 @@ _EVERY_CONNECTION = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
     "python_enable_replacements": False,
+    "allowed_configs": ["enable_progress_bar"],
 }
 _WRITER = {"storage_compatibility_version": "v1.0.0"}  # so that R and GUI clients can open it
 _READER = {"temp_directory": ""}
@@ -186,7 +187,9 @@ class Store:
         while True:
             try:
                 # Without the prefix, a path such as x.csv opens as a database in memory.
-                return duckdb.connect(f"duckdb:{path}", read_only, config)
+                raw = duckdb.connect(f"duckdb:{path}", read_only, config)
+                raw.execute("SET enable_progress_bar = false").complete()  # it draws on stdout
+                return raw
             except (duckdb.IOException, duckdb.ConnectionException) as error:
                 if "not a valid DuckDB" in str(error):
                     raise self._foreign() from error

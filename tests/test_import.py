@@ -137,7 +137,7 @@ def test_units(cohort, write, lines, options, vaf):
         (["variant A.vaf", "v 40", "w 20", "Total 60"], "line 4: .* a row of totals"),
         ([LONG], "no rows"),
         ([], "empty"),
-        (["sample chr pos reads", "A 1 5 9"], "missing: alt_reads .* --column alt_reads=NAME"),
+        (["sample chr pos reads", "A 1 5 9"], "missing: alt_reads .* --column alt_reads=reads"),
         (["variant vaf", "v 40"], "--sample"),
         (["variant A.vaf A.vaf", "v 40 30"], "both give vaf"),
         (["sample date", "A 03/04/2026"], "line 2, column date: .* day or the month first"),
@@ -195,7 +195,7 @@ def test_other_counts_are_refused_unless_they_replace(cohort, write):
 
 def test_a_few_impossible_counts_are_kept_as_not_measured(cohort, write):
     lines = [f"A 1 {pos} x {50 if pos == 7 else 5} 40" for pos in range(100)]
-    assert "line 9" in cohort.import_(write("p.tsv", LONG, *lines)).notes[0]
+    assert cohort.import_(write("p.tsv", LONG, *lines)).left_out["line"].to_list() == [9]
     assert rows(cohort, "variant_reads WHERE vaf ISNULL", READS) == [("A", "1:7", None, None, None)]
 
 

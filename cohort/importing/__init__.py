@@ -21,6 +21,7 @@ _MERGES = (
         "patient_id sample",
         "date, day, site, material, assay, purity, error_rate, build, calls_only",
         id="sample_id",
+        id_order="ORDER BY arrival, place",
     ),
     Merge("segments", "patient_id sample_id", "spans", rows="incoming_segments"),
     Merge(
@@ -66,6 +67,8 @@ def store_batch(store: Store, batch: Batch, replace: bool, dry_run: bool) -> Imp
             _adopt_fuller_names(db, batch)
         for merge in _MERGES:
             if merge.table in batch:
+                if merge.table == "measurements":
+                    _look_up_ids(db, batch)
                 changed[merge.table] = merge.run(db, batch, replace)
         _check_builds(db, batch)
         db.discard = dry_run or (store.path.exists() and not any(changed.values()))
@@ -92,6 +95,21 @@ def _adopt_fuller_names(db: Connection, batch: Batch) -> None:
         batch["variants"] = renamed.with_columns(variant=pl.coalesce("fuller", "variant")).drop(
             "fuller"
         )
+
+
+def _look_up_ids(db: Connection, batch: Batch) -> None:
+    """Swap the measurements' keys for stored ids, once, rather than in each pass over them."""
+    samples, variants = db.frame(query("sample_ids")), db.frame(query("variant_ids"))
+    batch["variants"] = batch["variants"].clear()  # stored by now, and large
+    db.register("new_variants", batch["variants"])
+    batch["measurements"] = (
+        batch["measurements"]
+        .lazy()
+        .join(samples.lazy(), "sample_key", "left", maintain_order="left")
+        .join(variants.lazy(), "variant_key", "left", maintain_order="left")
+        .drop("sample_key", "variant_key")
+        .collect(engine="streaming")
+    )
 
 
 def _check_builds(db: Connection, batch: Batch) -> None:
@@ -124,9 +142,11 @@ def _check_sizes(db: Connection) -> None:
 def _summarize(batch: Batch, patients: pl.DataFrame) -> pl.DataFrame:
     rows = {"patients": patients}
     if "samples" in batch:
-        rows["samples"] = batch["samples"].unique(["source", "patient", "sample"])
+        rows["samples"] = batch["samples"].select("source", "patient", "sample").unique()
     if "variants" in batch:
-        rows["variants"] = batch["variants"].unique(["source", "patient", "variant"])
+        rows["variants"] = (
+            batch["variants"].select("source", pl.struct("patient", "variant").hash()).unique()
+        )
         rows["measurements"] = batch["measurements"]
     counts = {name: dict(frame["source"].value_counts().rows()) for name, frame in rows.items()}
     return pl.DataFrame(

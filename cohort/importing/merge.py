@@ -22,7 +22,8 @@ class Merge:
     value_columns: str
     """Comma-separated groups. In a clash a group is replaced as a whole."""
     id: str | None = None
-    """A column that numbers new rows in order of arrival."""
+    """A column that numbers the new rows."""
+    id_order: str = ""
     rows: str | None = None
     """The query for the new rows, if it takes more than looking up their patient."""
 
@@ -59,7 +60,7 @@ class Merge:
                 for c in group
             ]
         last_id = f"(SELECT coalesce(max({self.id}), 0) FROM {self.table})"
-        numbering = f", {last_id} + row_number() OVER (ORDER BY arrival, place) AS {self.id}"
+        numbering = f", {last_id} + row_number() OVER ({self.id_order}) AS {self.id}"
         joined = f"FROM new_{self.table} JOIN patients USING (patient)"
         return {
             "table": self.table,

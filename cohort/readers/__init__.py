@@ -40,6 +40,7 @@ _READERS: dict[Content, Callable[[Table, Batch], None]] = {
 }
 _RESHAPERS: dict[str, Callable[[Table, Batch], Table]] = {
     "maf": tools.maf,
+    "vcf": tools.vcf,
     "sciclone": tools.sciclone,
     "pyclone": tools.pyclone,
     "calder": tools.calder,
@@ -128,9 +129,9 @@ def _read_stream(path: Path, label: Path, stream: TextIO, batch: Batch) -> Itera
     if layout.format.name == "newick":
         trees.read_newick(source, stream.read(text.BLOCK), batch)
     elif layout.format.name == "vcf":
-        from cohort.readers.vcf import read_vcf
+        from cohort.readers import vcf
 
-        read_vcf(source, stream, batch)
+        yield from ((source, 1, block) for block in vcf.blocks(source, stream, batch))
     else:
         if (
             layout.format.name in ("long", "wide", "clonevol", "samples", "trees")

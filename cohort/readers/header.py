@@ -9,6 +9,7 @@ from cohort.readers.formats import FORMATS, OWN_NAMES, SUFFIXES, SYNONYMS, plain
 from cohort.readers.text import split
 
 _KNOWN = {*OWN_NAMES, *SYNONYMS, *(name for format in FORMATS.values() for name in format.names)}
+_KNOWN -= {"a", "b"}  # Sequenza's, and any tree's or table's own names
 _ENDINGS = tuple({end for format in FORMATS.values() for end in SUFFIXES | format.suffixes})
 _CBIOPORTAL_TYPES = re.compile(r"(\W*(STRING|NUMBER|BOOLEAN))+\W*", re.IGNORECASE)
 

@@ -26,6 +26,9 @@ from cohort.readers.header import Header, find_header, is_paired
 from cohort.readers.options import Options
 
 MAX_COLUMNS = 20_000
+VCF_COLUMNS = {"line": "", "sample": "", "chr": "CHROM", "pos": "POS", "ref": "REF", "alt": "ALT"}
+VCF_COLUMNS |= {"alt_reads": "AD", "total_reads": "AD", "build": "", "calls_only": ""}
+"""The table that a VCF becomes: its roles, and what the file calls each."""
 
 Columns = tuple[tuple[str, int], ...]
 """(role, column index) pairs."""
@@ -59,7 +62,10 @@ def recognize(path: Path, top: Sequence[str], options: Options) -> Layout:
     if not opening:
         raise InputError(path, "the file is empty", "Check that it was saved or copied whole")
     if options.format == "vcf" or opening.startswith("##fileformat=VCF"):
-        return Layout(FORMATS["vcf"])
+        columns = tuple((role, index) for index, role in enumerate(VCF_COLUMNS))
+        return Layout(
+            FORMATS["vcf"], "\t", columns, width=len(columns), header=tuple(VCF_COLUMNS.values())
+        )
     found = find_header(top, frozenset(options.columns.values()))
     if options.format == "newick" or (found.n_known < 2 and opening[0] in "(["):
         return Layout(FORMATS["newick"])

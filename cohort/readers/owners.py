@@ -38,8 +38,8 @@ def _correct_timelines(batch: Batch) -> None:
     ):
         batch.note(
             row["source"],
-            f"line {row['line']} gives {row['sample']} to {row['patient']}, but it is stored under "
-            f"{row['owner']}, as the clinical file says",
+            f"line {row['line']} gives {row['sample']} to {row['patient']}, but the clinical "
+            f"file gives it to {row['owner']}, and that stands",
         )
     batch["samples"] = samples.with_columns(
         patient=pl.when(timeline).then(owner).otherwise("patient")

@@ -1,5 +1,6 @@
 """Rows of text cells from files of one layout, which know the file and line that they came from."""
 
+import io
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -50,21 +51,31 @@ class Table:
             .with_columns(text.str.split("\n"))
             .with_columns(pl.int_ranges(line, line + text.list.len(), dtype=pl.UInt32))
             .explode("line", "text")
-            .with_columns(width=text.str.count_matches(CELL, literal=True) + 1)
             .filter(
                 text.str.contains(r"[\p{L}\p{N}]"),
                 text != pl.col("header"),  # repeated where files were joined end to end
                 ~text.str.contains(rf"^#[^{CELL}]*{CELL}*$"),
             )
+            .with_columns(width=text.str.count_matches(CELL, literal=True) + 1)
         )
         table = cls(layout, {source.index: source for source, _, _ in blocks}, lines)
         table._check_widths()
         table._check_totals()
         used = {index for own in (layout.columns, *layout.sample_columns) for _, index in own}
         used.update(layout.other_columns if layout.format.content == "patients" else ())
-        fields = text.str.split_exact(CELL, max(used)).struct.field(*(f"field_{i}" for i in used))
-        cells = lines.select("source", "line", fields)
-        return replace(table, cells=cells.rename(lambda name: name.removeprefix("field_")))
+        cells = pl.scan_csv(
+            io.BytesIO(lines["text"].str.join("\n").item().encode()),
+            has_header=False,
+            separator=CELL,
+            quote_char=None,
+            schema={str(index): pl.String for index in range(layout.width)},
+            empty_string_is_null=False,
+            truncate_ragged_lines=True,
+            extra_columns="ignore",
+            raise_if_empty=False,
+        )
+        cells_used = cells.select(map(str, used)).collect()
+        return replace(table, cells=lines.select("source", "line").hstack(cells_used))
 
     def _check_widths(self) -> None:
         width = self.layout.width
@@ -82,11 +93,11 @@ class Table:
     def _check_totals(self) -> None:
         """A spreadsheet's last row may sum up the others, and pass for a patient or a variant."""
         is_total = pl.col("text").str.contains(rf"(?i)^{CELL}*(total|sum|mean|average):?{CELL}")
-        totals = self.cells.with_columns(is_last=pl.col("source").is_last_distinct()).filter(
-            is_total
-        )
-        for row in totals.filter("is_last", pl.col("source").is_unique()).head(1).to_dicts():
-            raise self.error(row, None, "this looks like a row of totals", "Remove it")
+        source = pl.col("source")
+        last_rows = self.cells.filter(source.ne_missing(source.shift(-1)))
+        for row in last_rows.filter(is_total).to_dicts():
+            if len(self.cells.filter(source == row["source"], is_total)) == 1:
+                raise self.error(row, None, "this looks like a row of totals", "Remove it")
 
     def error(
         self, row: Mapping[str, Any], index: int | None, cause: str, remedy: str
@@ -191,18 +202,23 @@ class Table:
         self.refuse(unreadable, index, f"{{}} is not {kind.expects}", remedy)
 
     def _parse(self, cells: pl.Series, kind: CellType) -> tuple[pl.Series, pl.Series]:
+        """Values, and which cells were unreadable. Each distinct cell is parsed once."""
         cell, value = pl.col("cell"), pl.col("value")
         missing = cell.str.to_lowercase().is_in(MISSING + kind.also_missing)
         parsed = (
-            cells.str.strip_chars()
-            .to_frame("cell")
+            cells.unique()
+            .to_frame("text")
+            .with_columns(cell=pl.col("text").str.strip_chars())
             .with_columns(pl.when(~missing).then(cell))
             .with_columns(value=kind.parse(cell, self.layout.separator))
         )
         if parsed["value"].dtype.is_float():
             parsed = parsed.with_columns(pl.when(value.is_finite()).then(value))
-        unreadable = parsed["cell"].is_not_null() & parsed["value"].is_null()
-        return parsed["value"].alias(cells.name), unreadable
+        parsed = parsed.select("text", value, unreadable=cell.is_not_null() & value.is_null())
+        rows = cells.to_frame("text").join(
+            parsed, "text", "left", maintain_order="left", nulls_equal=True
+        )
+        return rows["value"].alias(cells.name), rows["unreadable"]
 
     def dates(self, index: int, among: pl.Series | None = None) -> pl.Series:
         """Dates, with day or month first as the rest of the file's column settles it."""

@@ -14,7 +14,7 @@ import charset_normalizer
 
 from cohort.errors import InputError
 
-BLOCK = 1 << 24
+BLOCK = 1 << 23
 """Characters parsed at a time, which bounds the memory that text takes."""
 
 CELL = "\x1f"

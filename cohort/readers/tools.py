@@ -26,6 +26,11 @@ def maf(table: Table, batch: Batch) -> Table:
     )
 
 
+def vcf(table: Table, batch: Batch) -> Table:
+    """A record may make several rows, so each row says which line it came from."""
+    return replace(table, cells=table.cells.with_columns(line=table.text("line").cast(pl.UInt32)))
+
+
 def sciclone(table: Table, batch: Batch) -> Table:
     """Cluster 0 holds the outliers."""
     labels = table.text("cluster")

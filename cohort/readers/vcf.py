@@ -1,7 +1,7 @@
 """Somatic VCFs from Mutect2, Strelka2 and VarScan2, through htslib."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from contextlib import contextmanager
 from tempfile import NamedTemporaryFile
 from typing import Any, TextIO
 
@@ -11,20 +11,46 @@ import pysam
 from cohort.errors import InputError
 from cohort.readers import text
 from cohort.readers.batch import Batch
-from cohort.readers.measurements import read_measurements
-from cohort.readers.sheets import read_samples
-from cohort.readers.table import Source, Table
+from cohort.readers.cells import clean_name
+from cohort.readers.table import Source
 
-_BUILDS = {
-    247249719: "GRCh36",
-    249250621: "GRCh37",
-    248956422: "GRCh38",
-}  # by chromosome 1's length
-_ROLES = ("sample", "chr", "pos", "ref", "alt", "alt_reads", "total_reads")
+_BUILDS = {247249719: "GRCh36", 249250621: "GRCh37", 248956422: "GRCh38"}  # by chromosome 1's size
+_ROWS_AT_ONCE = 100_000
 
 
-def read_vcf(source: Source, stream: TextIO, batch: Batch) -> None:
-    # htslib gets a private plain copy: it reads neither UTF-16 nor gzip that is not in blocks.
+def blocks(source: Source, stream: TextIO, batch: Batch) -> Iterator[str]:
+    """A line for each allele and tumor, with the cells of `layout.VCF_COLUMNS`."""
+    line = None
+    try:
+        with _parsed(source, stream) as (vcf, lines):
+            tumors, records = _tumors(source, vcf.header, batch.options.sample), iter(vcf)
+            sizes = {contig.length for contig in vcf.header.contigs.values()}
+            build = next((name for size, name in _BUILDS.items() if size in sizes), "")
+            rows, is_empty = [], True
+            for line in lines:
+                for call in _calls(source, line, next(records), tumors):
+                    rows.append(text.CELL.join(map(str, (line, *call, build, "true"))))
+                if rows and (len(rows) >= _ROWS_AT_ONCE or line == lines[-1]):
+                    yield "\n".join(rows)
+                    rows, is_empty = [], False
+    except (OSError, ValueError, LookupError, TypeError, StopIteration) as error:
+        if isinstance(error, UnicodeError):
+            raise
+        cause = "the record is cut short, or lacks read counts" if line else "its header is not VCF"
+        raise InputError(source.path, cause, "Copy or make the file again", line) from error
+    if is_empty:  # a sample with no calls was sequenced all the same
+        sample = {"source": source.index, "line": 1, "patient": source.patient, "calls_only": True}
+        frame = pl.DataFrame(sample | {"sample": name} for name in tumors.values())
+        dated = frame.with_columns(date=pl.lit(batch.options.date, pl.Date))
+        batch.add("samples", dated.cast({"source": pl.UInt32, "line": pl.UInt32}))
+
+
+@contextmanager
+def _parsed(source: Source, stream: TextIO) -> Iterator[tuple[Any, list[int]]]:
+    """The file as htslib reads it, and each record's line.
+
+    htslib gets a private plain copy: it reads neither UTF-16 nor gzip that is not in blocks.
+    """
     with NamedTemporaryFile("w", encoding="utf-8", suffix=".vcf") as copy:
         lines, size = [], 0
         for number, line in enumerate(iter(lambda: stream.readline(text.BLOCK), ""), 1):
@@ -33,82 +59,37 @@ def read_vcf(source: Source, stream: TextIO, batch: Batch) -> None:
                 copy.write(line.rstrip() + "\n")
                 lines += [] if line.startswith("#") else [number]
         copy.flush()
-        reader = _Reader(source, batch, lines)
         verbosity = pysam.set_verbosity(0)
         try:
             with pysam.VariantFile(copy.name) as vcf:
-                reader.read(vcf)
-        except (OSError, ValueError, KeyError, TypeError, IndexError) as error:
-            cause = (
-                "the record is cut short, or lacks the caller's read counts"
-                if reader.line
-                else "the VCF header cannot be read"
-            )
-            raise InputError(
-                source.path, cause, "Copy or make the file again", reader.line
-            ) from error
+                yield vcf, lines
         finally:
             pysam.set_verbosity(verbosity)
 
 
-class _Reader:
-    def __init__(self, source: Source, batch: Batch, lines: list[int]) -> None:
-        self.source, self.batch, self.lines = source, batch, lines
-        self.line: int | None = None
+def _tumors(source: Source, header: Any, named: str | None) -> dict[str, str]:
+    """The tumor columns, and the name of each one's sample."""
+    normals = {record.value for record in header.records if record.key == "normal_sample"}
+    columns = [name for name in header.samples if name not in normals and name.upper() != "NORMAL"]
+    if not columns or not {"AD", "AU", "TAR"} & set(header.formats):
+        cause = "there is no tumor column with read counts (AD, or Strelka2's AU or TAR)"
+        raise InputError(source.path, cause, "Use the output of Mutect2, Strelka2 or VarScan2")
+    if len(columns) > 1:
+        return {name: name for name in columns}
+    own = source.stem if columns[0].upper() in ("TUMOR", "TUMOUR") else columns[0]
+    return {columns[0]: clean_name(named or own)}
 
-    def read(self, vcf: Any) -> None:
-        tumors, fields = self.tumors(vcf.header), set(vcf.header.formats)
-        if not tumors or not fields & {"AD", "AU", "TAR"}:
-            cause = "there is no tumor column with read counts (AD, or Strelka2's AU or TAR)"
-            raise InputError(
-                self.source.path, cause, "Use the output of Mutect2, Strelka2 or VarScan2"
-            )
-        lengths = {contig.length for contig in vcf.header.contigs.values()}
-        build = next((name for length, name in _BUILDS.items() if length in lengths), "")
-        rows: list[tuple[Any, ...]] = []
-        records = iter(vcf)
-        for line in self.lines:
-            self.line = line
-            rows += self.calls(next(records), tumors)
 
-        def table(rows: list[tuple[Any, ...]], roles: tuple[str, ...]) -> Table:
-            schema = {"line": pl.UInt32()} | dict.fromkeys(roles, pl.String())
-            frame = pl.DataFrame(rows, schema, orient="row")
-            cells = frame.select("line", source=pl.lit(self.source.index, pl.UInt32))
-            bare = Table(
-                replace(self.source.layout, separator="\t"), {self.source.index: self.source}, cells
-            )
-            constants = {"build": bare.constant(build), "calls_only": bare.constant("true")}
-            return bare.with_roles(**{role: frame[role] for role in roles}, **constants)
-
-        read_samples(table([(1, name) for name in tumors.values()], ("sample",)), self.batch)
-        if rows:
-            read_measurements(table(rows, _ROLES), self.batch)
-
-    def tumors(self, header: Any) -> dict[str, str]:
-        """The tumor columns, and the name of each one's sample."""
-        normals = {record.value for record in header.records if record.key == "normal_sample"}
-        columns = [
-            name for name in header.samples if name not in normals and name.upper() != "NORMAL"
-        ]
-        if len(columns) != 1:
-            return {name: name for name in columns}
-        is_unnamed = columns[0].upper() in ("TUMOR", "TUMOUR")
-        return {
-            columns[0]: self.batch.options.sample
-            or (self.source.stem if is_unnamed else columns[0])
-        }
-
-    def calls(self, record: Any, tumors: dict[str, str]) -> Iterator[tuple[Any, ...]]:
-        alleles = record.alts or (".",)
-        for index, allele in enumerate(alleles):
-            if reason := _rejection(record, index, allele):
-                self.source.left_out.append((self.line or 0, reason))
-                continue
-            for column, sample in tumors.items():
-                counts = _counts(record.samples[column], record.ref, index, allele)
-                cells = (sample, record.chrom, record.pos, record.ref, allele, *counts)
-                yield self.line, *map(str, cells)
+def _calls(
+    source: Source, line: int, record: Any, tumors: dict[str, str]
+) -> Iterator[tuple[Any, ...]]:
+    for index, allele in enumerate(record.alts or (".",)):
+        if reason := _rejection(record, index, allele):
+            source.left_out.append((line, reason))
+            continue
+        for column, sample in tumors.items():
+            counts = _counts(record.samples[column], record.ref, index, allele)
+            yield sample, record.chrom, record.pos, record.ref, allele, *counts
 
 
 def _rejection(record: Any, index: int, allele: str) -> str | None:

@@ -1,6 +1,6 @@
 INSERT INTO {table} BY NAME
 SELECT {columns} {numbering} FROM (
-    FROM incoming AS a ANTI JOIN repeated AS b ON {same_key}
+    FROM incoming ANTI JOIN repeated ON hash({keys}) = key_hash
     UNION ALL
     SELECT * EXCLUDE (clashes) FROM resolved WHERE arrival >= 0
 )

@@ -1,6 +1,6 @@
 -- Make one row of all the rows, new or stored, that share a key.
 CREATE OR REPLACE TEMP VIEW rivals AS
-FROM (FROM incoming UNION ALL FROM stored) AS a SEMI JOIN repeated AS b ON {same_key};
+FROM (FROM incoming UNION ALL FROM stored) WHERE hash({keys}) IN (FROM repeated);
 
 INSERT INTO resolved
 SELECT {keys}, {choices}, min(arrival), min(place), coalesce({clashes}, false)

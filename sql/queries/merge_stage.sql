@@ -8,8 +8,10 @@ CREATE OR REPLACE TEMP VIEW stored AS
 SELECT {columns}, -1 AS arrival, 0 AS place FROM {table}
 WHERE patient_id IN (FROM touched);
 
+-- A key's hash is narrower than the key. If two keys share one, they only take the slower way.
 CREATE OR REPLACE TEMP TABLE repeated AS
-SELECT {keys} FROM (FROM incoming UNION ALL FROM stored) GROUP BY ALL HAVING count(*) > 1;
+SELECT hash({keys}) AS key_hash FROM (FROM incoming UNION ALL FROM stored)
+GROUP BY ALL HAVING count(*) > 1;
 
 CREATE OR REPLACE TEMP TABLE resolved AS
 SELECT *, false AS clashes FROM incoming LIMIT 0;

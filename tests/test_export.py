@@ -1,0 +1,117 @@
+import stat
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from helpers import edges, rows
+
+from cohort import Cohort, UsageError
+
+
+@pytest.fixture
+def source(cohort, cases):
+    cohort.import_(cases / "remission.tsv", cases / "visits.tsv", cases / "many_small.tsv")
+    cohort.update()
+    return cohort
+
+
+def again(path, **options):
+    other = Cohort("other.duckdb")
+    other.import_(path, **options)
+    other.update()
+    return other
+
+
+@pytest.mark.parametrize(
+    ("what", "name"),
+    [("variants", "x.csv"), ("clonevol", "x.tsv"), ("pyclone-vi", "x.tsv"), ("pairtree", "x.ssm")],
+)
+def test_reads_round_trip(source, what, name):
+    source.export(what, "remission", name)
+    other, reads = again(name, patient="remission"), "variant_reads WHERE patient = 'remission'"
+    columns = "sample, variant, alt_reads, total_reads"
+    assert rows(other, reads, columns) == rows(source, reads, columns)
+    if what != "pyclone-vi":
+        assert edges(other, "remission") == edges(source, "remission")
+
+
+def test_variants_round_trip_whole_and_stay_text(cohort, write, cases):
+    odd = write(
+        "odd.tsv", "variant gene cluster =A.vaf Normal.vaf", "=1+1 @x -a 0.4% 0", "001 _ NA 0.2 0"
+    )
+    cohort.import_(odd, cases / "loh.tsv", cases / "panel", cases / "constant_ccf.tsv")
+    cohort.update()
+    table = cohort.export("variants", output="all.csv")
+    assert (
+        table.filter(patient="P1", sample="Diagnosis", clone="1")["cluster_ccf"].to_list()
+        == [1] * 12
+    )
+    assert "'=1+1" in Path("all.csv").read_text() and ",=" not in Path("all.csv").read_text()
+    assert stat.S_IMODE(Path("all.csv").stat().st_mode) == 0o600
+    other = again("all.csv")
+    assert rows(other, "all_reads", "* EXCLUDE (reported_vaf)") == rows(
+        cohort, "all_reads", "* EXCLUDE (reported_vaf)"
+    )
+    for view in ("variant_clusters", "clone_trees"):
+        assert rows(other, view) == rows(cohort, view)
+
+
+@pytest.mark.parametrize(("what", "name"), [("edges", "x.tsv"), ("newick", "many_small.nwk")])
+def test_trees_round_trip_with_their_alternatives_listed(source, what, name):
+    exported = source.export(what, "many_small", name, all=True)
+    assert exported["rank"].n_unique() == source.tree("many_small", all=True)["rank"].max() > 10
+    first = (
+        "tree_edges WHERE patient = 'many_small' AND rank = 1 AND trees IN ('clonal', 'imported')"
+    )
+    assert rows(again(name), first, "parent, node, length") == rows(
+        source, first, "parent, node, length"
+    )
+
+
+def test_newick_quotes_names(cohort, write):
+    cohort.import_(write("p.tsv", "parent child length", "n it's(1) 2.5", "it's(1) a_b 1"))
+    cohort.update()
+    assert cohort.export("newick", "p", "q.nwk")["newick"][0] == "(('a_b':1)'it''s(1)':2.5);"
+    assert rows(again("q.nwk"), "tree_edges", "node") == [("a_b",), ("it's(1)",)]
+
+
+def test_fishplot_input_nests_and_has_no_gaps(cohort):
+    cohort.import_(*Cohort.simulate("s", 6, family="sparse-8x6"))
+    cohort.update()
+    for patient in cohort.patients()["patient"]:
+        table = cohort.export("fishplot", patient)
+        percent, parents = (
+            table["percent"].to_numpy().reshape(6, 8).T,
+            table["parent"][:8].to_numpy(),
+        )
+        for parent, room in enumerate([np.full(6, 100), *percent]):
+            assert (percent[parents == parent].sum(axis=0) <= room).all()
+        assert (parents <= np.arange(8)).all() and percent[0].min() > 99.9
+        assert all(np.diff(np.flatnonzero(row)).max(initial=1) == 1 for row in percent)
+
+
+def test_fishplot_shows_a_remission_at_its_day(source):
+    remission = source.export("fishplot", "remission").filter(sample="Remission")
+    assert set(remission["timepoint"]) == {60} and 0 < remission["percent"].max() < 0.1
+
+
+def test_revolver(source):
+    founder = source.export("revolver", "remission").filter(cluster="1")
+    assert set(founder.select("is.clonal", "CCF").rows()) == {("TRUE", "Diagnosis:1.0;Relapse:1.0")}
+
+
+def test_any_view(source, run):
+    assert run("export", "clone_fractions", "remission", "-o", "f.parquet").status == 0
+    assert pl.read_parquet("f.parquet").rows() == rows(
+        source, "clone_fractions WHERE patient = 'remission'"
+    )
+    assert run("export", "patient_status").out.startswith("patient\tstate")
+    for arguments in (
+        ["clone_tree"],
+        ["newick"],
+        ["pairtree", "remission"],
+        ["edges", None, source.path],
+    ):
+        with pytest.raises(UsageError):
+            source.export(*arguments)
