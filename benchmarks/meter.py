@@ -1,8 +1,12 @@
-"""What a command costs."""
+"""Run a command, and read what it wrote and what it cost."""
 
+import io
 import subprocess
 import sys
+from pathlib import Path
 from typing import NamedTuple
+
+import polars as pl
 
 COHORT = [sys.executable, "-m", "cohort", "--db"]
 
@@ -26,3 +30,7 @@ def measure(command: list[object]) -> Cost:
     if ran.returncode:
         sys.exit(ran.stderr.decode())
     return Cost(ran.stdout, *map(float, ran.stderr.split()))
+
+
+def read(source: Path | io.BytesIO) -> pl.DataFrame:
+    return pl.read_csv(source, separator="\t", infer_schema=False)

@@ -13,16 +13,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
-from meter import COHORT, measure
+from meter import COHORT, measure, read
 
 from cohort import Cohort
 from cohort.cli.output import table
 
 FAMILIES = "A:300 B:300 sparse-10x5:300 dense-8x4:300 sparse-30x10:30 sparse-100x30:30".split()
-
-
-def read(source: Path | io.BytesIO) -> pl.DataFrame:
-    return pl.read_csv(source, separator="\t", infer_schema=False)
 
 
 def accuracy(truth: pl.DataFrame, found: pl.DataFrame) -> dict[str, float]:

@@ -1,8 +1,8 @@
-"""Clone ordering on public patients, against their authors' trees.
+"""Ordering and clustering on public patients, against their authors' results.
 
     python benchmarks/published.py [DATA]
 
-DATA holds ball/ and tracerx/, each with a published_trees.tsv.
+DATA holds aml/, metastasis/, and ball/ and tracerx/ with a published_trees.tsv each.
 """
 
 import sys
@@ -10,8 +10,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import polars as pl
+from agreement import adjusted_rand_index
 
 from cohort import Cohort
+from cohort.cli.output import table
 
 
 def parents_right(cohort: Cohort, study: Path) -> tuple[int, int]:
@@ -30,6 +32,20 @@ def parents_right(cohort: Cohort, study: Path) -> tuple[int, int]:
     return len(wanted.join(found, wanted.columns, "semi")), len(wanted)
 
 
+def agreement(files: list[Path], folder: Path) -> pl.DataFrame:
+    """Each patient's adjusted Rand index with the authors' clusters, when those are set aside."""
+    cohort = Cohort(folder / "inferred.duckdb")
+    cohort.import_(*files)
+    cohort.config(clusters="inferred")
+    cohort.update()
+    variants = cohort.sql("FROM variant_clusters WHERE label NOTNULL")
+    return pl.DataFrame(
+        {"patient": patient, "ARI": adjusted_rand_index(own["label"], own["cluster"])}
+        | {"published": own["label"].n_unique(), "found": own["cluster"].drop_nulls().n_unique()}
+        for (patient,), own in variants.group_by("patient")
+    ).sort("ARI")
+
+
 def main(data: Path) -> None:
     studies = {
         "ball": sorted(data.glob("ball/*.ssm")),
@@ -43,6 +59,14 @@ def main(data: Path) -> None:
             with_tree = cohort.sql("SELECT count(DISTINCT patient) FROM clone_trees").item()
             right, total = parents_right(cohort, data / name)
         print(f"{name}: {with_tree} patients have a tree; {right} of {total} published parents")
+    others = [data / name for name in ("aml/AML1.tsv", "aml/AML31.tsv", "metastasis/A7.tsv")]
+    for files in (others, studies["tracerx"]):
+        with TemporaryDirectory() as folder:
+            found = agreement(files, Path(folder))
+        print(
+            f"Clusters: mean ARI {found['ARI'].mean():.3f}, median {found['ARI'].median():.3f}. The lowest:"
+        )
+        print(table(found.head(5)))
 
 
 if __name__ == "__main__":

@@ -1,12 +1,15 @@
 """All that is computed for one patient. This is what a worker runs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
 
 from cohort import arrays
-from cohort.arrays import Bools, Ints
+from cohort.arrays import Bools, Floats, Ints
+from cohort.clustering import cluster_variants
+from cohort.clustering.flags import level_flags
+from cohort.clustering.naming import name_clusters
 from cohort.errors import CohortError
 from cohort.ordering import NothingToOrderError, Ordering, order_clones
 from cohort.parsimony import parsimony_tree
@@ -29,11 +32,28 @@ class Patient:
     """The user's cluster labels."""
     clusters: Ints
     """Each variant's index in `labels`, or -1."""
+    left_out: Bools
+    """The variants that the user's tool put in no cluster."""
+    earlier: list[str | None]
+    """Each variant's last cluster. Only names depend on it."""
+    earlier_names: list[str]
+
+
+@dataclass(frozen=True)
+class Clusters:
+    names: list[str]
+    flags: list[str | None]
+    of_variants: Ints
+    """An index in `names`, or below 0 for an unassigned variant."""
+    probability: Floats
+    inferred: Bools
+    """The variants that no label of the user's placed."""
 
 
 @dataclass(frozen=True)
 class Analysis:
     parsimony: Tree | None = None
+    clusters: Clusters | None = None
     ordering: Ordering | None = None
     note: str | None = None
     """Why there is no clonal tree."""
@@ -53,29 +73,56 @@ def analyse(patient: Patient) -> Analysis:
 def _analyse(patient: Patient) -> Analysis:
     if len(patient.samples) > MAX_SAMPLES:
         raise CohortError(f"{len(patient.samples)} samples is past the limit of {MAX_SAMPLES}")
-    vaf = np.where(patient.bare_calls, 1, patient.reads.vaf_or_half_ccf())
-    is_tumor = ~patient.is_normal & ~np.isnan(vaf).all(axis=0)
-    if not is_tumor.any():
-        return Analysis(note="no clonal tree: there are no measurements of a tumor")
-    names = list(compress(patient.samples, is_tumor))
-    in_use = [name not in patient.settings.exclude_samples for name in names]
-    if not any(in_use):
-        return Analysis(note="no clonal tree: every sample is excluded")
-    normal_vaf = arrays.mean(vaf[:, patient.is_normal], axis=1)
-    parsimony = parsimony_tree(
-        vaf[:, is_tumor][:, in_use],
-        normal_vaf,
-        list(compress(names, in_use)),
-        patient.settings.presence_vaf,
+    settings, vaf = (
+        patient.settings,
+        np.where(patient.bare_calls, 1, patient.reads.vaf_or_half_ccf()),
     )
-    if not patient.labels:
-        return Analysis(parsimony, note="no clonal tree: the variants have no cluster labels")
-    labelled = patient.clusters >= 0
-    reads = patient.reads.of_variants(labelled).of_samples(is_tumor)
-    try:
-        ordering = order_clones(
-            reads, patient.clusters[labelled], patient.labels, names, patient.settings
+    is_tumor = ~patient.is_normal & ~np.isnan(vaf).all(axis=0)
+    in_use = is_tumor & ~np.isin(patient.samples, settings.exclude_samples)
+    if not in_use.any():
+        reason = (
+            "every sample is excluded" if is_tumor.any() else "there are no measurements of a tumor"
         )
+        return Analysis(note=f"no clonal tree: {reason}")
+    normal_vaf, names = (
+        arrays.mean(vaf[:, patient.is_normal], axis=1),
+        list(compress(patient.samples, in_use)),
+    )
+    parsimony = parsimony_tree(vaf[:, in_use], normal_vaf, names, settings.presence_vaf)
+
+    clusters = _cluster(patient, patient.reads.of_samples(in_use))
+    try:
+        return Analysis(parsimony, clusters, _order(patient, clusters, is_tumor))
     except NothingToOrderError as error:
-        return Analysis(parsimony, note=f"no clonal tree: {error}")
-    return Analysis(parsimony, ordering)
+        return Analysis(parsimony, clusters, note=f"no clonal tree: {error}")
+
+
+def _cluster(patient: Patient, reads: Reads) -> Clusters:
+    labels, given, eligible = patient.labels, patient.clusters, ~patient.left_out
+    if patient.settings.clusters == "inferred":
+        labels, given, eligible = [], np.full_like(given, -1), np.ones_like(eligible)
+    found = cluster_variants(reads, given, len(labels), eligible, patient.settings.seed)
+    names = name_clusters(found.clusters, labels, patient.earlier, patient.earlier_names)
+    flags = level_flags(reads, found.clusters, len(names))
+    return Clusters(names, flags, found.clusters, found.probability, eligible & (given < 0))
+
+
+def _order(patient: Patient, clusters: Clusters, is_tumor: Bools) -> Ordering:
+    """The user's clusters all stand. An inferred one that is flagged would bend the tree."""
+    settings, n_given = (
+        patient.settings,
+        len(patient.labels) * (patient.settings.clusters == "given"),
+    )
+    if not clusters.names:
+        raise NothingToOrderError("no variant has a level to cluster by")
+    flagged = {*compress(clusters.names[n_given:], clusters.flags[n_given:])} - {settings.founder}
+    if len(flagged) < len(clusters.names):
+        settings = replace(settings, exclude_clusters=[*settings.exclude_clusters, *flagged])
+    assigned = clusters.of_variants >= 0
+    reads, samples = (
+        patient.reads.of_variants(assigned).of_samples(is_tumor),
+        compress(patient.samples, is_tumor),
+    )
+    return order_clones(
+        reads, clusters.of_variants[assigned], clusters.names, list(samples), settings
+    )

@@ -137,6 +137,12 @@ class Cohort:
             _patient_id(db, patient)
             return db.frame(query("fractions"), patient=patient)
 
+    def clusters(self, patient: str) -> pl.DataFrame:
+        """A row for each cluster with its flags, then one for each reason to be unassigned."""
+        with self._store.read() as db:
+            _patient_id(db, patient)
+            return db.frame(query("clusters"), patient=patient)
+
     def conflicts(self, patient: str) -> pl.DataFrame:
         """Where the best tree breaks the sum rule, the largest excess first."""
         with self._store.read() as db:

@@ -40,3 +40,8 @@ def distinct_rows(rows: Ints) -> tuple[Ints, Ints]:
     """The index of each distinct row, and for every row which of those it is."""
     whole = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel()
     return np.unique(whole, return_index=True, return_inverse=True)[1:]
+
+
+def row_keys(values: Floats) -> Floats:
+    """A number for each row, by which to order rows whatever their names or their arrival."""
+    return (np.fmax(values, -1) * np.sqrt(np.arange(values.shape[1]) + 2)).sum(axis=1)

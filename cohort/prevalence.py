@@ -23,7 +23,7 @@ class Prevalence:
     from_ccf: Bools
     """For each sample."""
     unknown_ploidy: Bools
-    """For each variant: it lies on X or Y, and nothing corrects for that."""
+    """For each variant."""
 
 
 def prevalence(reads: Reads, clusters: Ints) -> Prevalence:
@@ -42,17 +42,16 @@ def prevalence(reads: Reads, clusters: Ints) -> Prevalence:
         )
         per_vaf[:, from_ccf] = np.maximum(scale, 1)[from_ccf]
 
-    corrected = from_ccf | has_probability | (has_copies & ~np.isnan(reads.normal_cn))
     return Prevalence(
         np.where(from_ccf, reads.ccf, reads.vaf * per_vaf),
         per_vaf,
         from_ccf,
-        reads.on_sex_chromosome & ~corrected.any(axis=1),
+        unknown_ploidy(reads) & ~from_ccf.any(),
     )
 
 
-def _copies_per_variant_copy(reads: Reads, clusters: Ints) -> Floats:
-    """The site's copies in an average cell, over the variant's multiplicity."""
+def site_copies(reads: Reads) -> tuple[Floats, Floats, Floats]:
+    """Each site's copies in an average cell, the most that can carry it, and the purities."""
     normal = np.nan_to_num(reads.normal_cn, nan=2)
     tumor = reads.major_cn + np.nan_to_num(reads.minor_cn, nan=1)
     tumor = np.where(np.isnan(tumor), normal, tumor)
@@ -61,8 +60,18 @@ def _copies_per_variant_copy(reads: Reads, clusters: Ints) -> Floats:
     for sample in np.flatnonzero(~(purity > 0)):
         columns = (reads.vaf, reads.depth, tumor, normal, most)
         purity[sample] = _estimate_purity(*(column[:, sample] for column in columns))
-    copies = purity * tumor + (1 - purity) * normal
+    return purity * tumor + (1 - purity) * normal, most, purity
 
+
+def unknown_ploidy(reads: Reads) -> Bools:
+    """For each variant: it lies on X or Y, and nothing corrects its VAF for that."""
+    corrected = (reads.var_read_prob > 0) | ~np.isnan(reads.major_cn + reads.normal_cn)
+    return reads.on_sex_chromosome & ~corrected.any(axis=1)
+
+
+def _copies_per_variant_copy(reads: Reads, clusters: Ints) -> Floats:
+    """The site's copies in an average cell, over the variant's multiplicity."""
+    copies, most, purity = site_copies(reads)
     # A variant's multiplicity is the one that puts it nearest its cluster, over all samples.
     carried = reads.vaf * copies
     multiplicity = np.fmin(np.fmax((carried / purity).round(), 1), most)

@@ -1,6 +1,7 @@
 """One patient's measurements, as the numeric modules take them."""
 
 from dataclasses import dataclass, fields, replace
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,8 @@ from cohort.arrays import Bools, Floats, Ints, median
 
 PER_SAMPLE = ("purity", "error_rate")
 _CALLING_READS = 3
-_USUAL_DEPTH = 100
+_USUAL_DEPTH = 100  # of a sample whose calls have no counts
+_ASSUMED_DEPTH = 500  # of a VAF or CCF that comes with no depth
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,13 @@ class Reads:
 
     def of_variants(self, rows: Ints | Bools) -> "Reads":
         names = (field.name for field in fields(self) if field.name not in PER_SAMPLE)
-        return replace(self, **{name: getattr(self, name)[rows] for name in names})
+        return replace(self, **{name: _taken(getattr(self, name), (rows,)) for name in names})
 
     def of_samples(self, columns: Ints | Bools) -> "Reads":
         names = (field.name for field in fields(self) if field.name != "on_sex_chromosome")
-        return replace(self, **{name: getattr(self, name)[..., columns] for name in names})
+        return replace(
+            self, **{name: _taken(getattr(self, name), (..., columns)) for name in names}
+        )
 
     def with_not_called(self, cells: Bools) -> "Reads":
         """Fill in the sites that a caller covered but did not report.
@@ -55,3 +59,13 @@ class Reads:
 
     def vaf_or_half_ccf(self) -> Floats:
         return np.where(np.isnan(self.vaf), self.ccf / 2, self.vaf)
+
+    def depth_or_assumed(self) -> Floats:
+        return np.where(np.isnan(self.depth), _ASSUMED_DEPTH, self.depth)
+
+
+def _taken(values: np.ndarray, index: tuple[Any, ...]) -> np.ndarray:
+    """Indexing, which keeps a value that nobody gave from taking up memory."""
+    if any(values.strides) or not values.size:
+        return values[index]
+    return np.broadcast_to(values.flat[0], np.broadcast_to(False, values.shape)[index].shape)

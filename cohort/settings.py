@@ -41,6 +41,9 @@ def _names(meaning: str) -> Any:
 class Settings:
     """Everything besides a patient's data that their results depend on."""
 
+    clusters: str = _choice(
+        "Whether your labels stand, or all is clustered anew", "given", "inferred"
+    )
     origin: str = _choice(
         "Whether several clones may arise from normal cells", "auto", "monoclonal", "polyclonal"
     )

@@ -58,3 +58,13 @@ def least_changes(states):
         return np.minimum(absent, present + 1), np.minimum(absent + 1, present)
 
     return min(below(shape)[0].sum() for shape in every_shape(states.shape[1]))
+
+
+def adjusted_rand_index(found, truth):
+    """By looking at every pair. An unassigned variant, below 0, is with no other."""
+    pairs = np.triu(np.ones((len(found), len(found)), dtype=bool), 1)
+    ours, theirs = (
+        (labels[:, None] == labels) & (labels >= 0) & pairs for labels in (found, truth)
+    )
+    chance = ours.sum() * (theirs.sum() / pairs.sum())
+    return ((ours & theirs).sum() - chance) / ((ours.sum() + theirs.sum()) / 2 - chance)

@@ -53,8 +53,11 @@ def test_variants_round_trip_whole_and_stay_text(cohort, write, cases):
     assert rows(other, "all_reads", "* EXCLUDE (reported_vaf)") == rows(
         cohort, "all_reads", "* EXCLUDE (reported_vaf)"
     )
-    for view in ("variant_clusters", "clone_trees"):
-        assert rows(other, view) == rows(cohort, view)
+    for view, columns in [
+        ("variant_clusters", "* EXCLUDE (label, probability)"),
+        ("clone_trees", "*"),
+    ]:
+        assert rows(other, view, columns) == rows(cohort, view, columns)
 
 
 @pytest.mark.parametrize(("what", "name"), [("edges", "x.tsv"), ("newick", "many_small.nwk")])

@@ -80,10 +80,11 @@ def test_a_site_with_no_row_is_not_called_unless_the_assay_is_a_panel(cohort, wr
     ]
     cohort.import_(write("p.maf", header, *calls))
     cohort.update()
-    assert sorted(cohort.tree("p")["length"]) == [0, 1, 2]
+    assert sorted(cohort.tree("p", trees="parsimony")["length"]) == [0, 1, 2]
+    assert cohort.tree("p")["trees"][0] == "parsimony"
     cohort.import_(write("p.tsv", "sample assay", "B panel"))
     cohort.update()
-    assert sorted(cohort.tree("p")["length"]) == [0, 0, 3]
+    assert sorted(cohort.tree("p", trees="parsimony")["length"]) == [0, 0, 3]
 
 
 def test_a_study_folder(cohort):

@@ -103,10 +103,10 @@ def test_a_failure_is_recorded_and_the_others_finish(six, run, write):
     assert six.subgroups()["n_patients"].sum() == 6
 
 
-def test_no_labels_is_no_failure(run, write):
-    run("import", write("p.tsv", "chr pos A.vaf B.vaf", "1 10 40 35", "1 20 0 20"))
+def test_no_tumor_is_no_failure(run, write):
+    run("import", write("p.tsv", "chr pos A.vaf B.vaf", "1 10 0 0", "1 20 0 0"))
     assert run("update").status == 0
-    assert "no cluster labels" in run("status").out
+    assert "no clonal tree: no cluster in use rises above" in run("status").out
     assert "parsimony tree" in run("tree", "p").out
 
 

@@ -234,8 +234,20 @@ def _show_tree(cohort: "Cohort", edges: "pl.DataFrame", format: Format) -> None:
         (print if format == "table" else say)(
             explain_conflicts(cohort.conflicts(patient), cohort.config(patient))
         )
+    if edges["trees"][0] == "clonal":
+        flagged = cohort.clusters(patient).drop_nulls(["cluster", "flags"])
+        for cluster, in_tree, flags in flagged.select("cluster", "in_tree", "flags").rows():
+            say(
+                f"Cluster {cluster} is flagged{'' if in_tree else ' and not in the tree'}: {flags}."
+            )
     if status["state"] == "stale":
         say(f"This is out of date, because {status['note']}. Run `cohort update`.")
+
+
+@app.command()
+def clusters(context: Context, patient: PatientArgument, format: FormatOption = "table") -> None:
+    """A patient's clusters with their flags, and why any variants are in none."""
+    show(_open(context).clusters(patient), format)
 
 
 @app.command()

@@ -82,7 +82,7 @@ def pairtree(request: Request) -> pl.DataFrame:
     variants, (_, reads) = request.variants, _tumors(request)
     alt, depth = _counts(request, reads)
     counted = Reads(**vars(reads) | {"ccf": np.full(alt.shape, np.nan)})
-    clusters = np.unique(request.job.patient.clusters, return_inverse=True)[1]
+    clusters = variants["cluster"].fill_null("").rank("dense").to_numpy().astype(int) - 1
     chance = (1 / np.maximum(prevalence(counted, clusters).per_vaf, 1)).round(6)
     lists = {"var_reads": alt, "total_reads": depth, "var_read_prob": chance}
     return variants.select(

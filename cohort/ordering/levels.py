@@ -13,7 +13,6 @@ from cohort.settings import Settings
 DEFAULT_BACKGROUND = 0.001
 _MOST_UNITS = 32  # resampled for a mean
 _MOST_PICKS = 128  # for a median
-_ASSUMED_DEPTH = 500  # of a VAF or CCF that comes with neither depth nor deviation
 
 
 @dataclass(frozen=True)
@@ -56,7 +55,7 @@ def cluster_levels(reads: Reads, clusters: Ints, settings: Settings) -> Levels:
         arrays.ratio(total(cells), size)
         for cells in (reads.vaf_or_half_ccf(), variants.per_vaf, reads.ccf_sd)
     )
-    depth = total(np.where(np.isnan(reads.depth), _ASSUMED_DEPTH, reads.depth))
+    depth = total(reads.depth_or_assumed())
     rate = (cluster_vaf.clip(0, 1) * depth + 0.5) / (depth + 1)
     least, spread = scale**2 * arrays.ratio(rate * (1 - rate), depth), draws.var(axis=2)
     least = np.where((spread < 1e-10) & variants.from_ccf, np.fmax(least, stated_sd**2), least)
@@ -77,8 +76,7 @@ def _members(clusters: Ints, values: Floats, doubtful: Bools) -> list[Ints]:
 
     They are ordered by their values, so that resampling does not depend on names or row order.
     """
-    mixed = (np.fmax(values, -1) * np.sqrt(np.arange(values.shape[1]) + 2)).sum(axis=1)
-    groups = arrays.groups(clusters, mixed)
+    groups = arrays.groups(clusters, arrays.row_keys(values))
     return [group if doubtful[group].all() else group[~doubtful[group]] for group in groups]
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from cohort.analysis import Patient
+from cohort.arrays import Ints
 from cohort.reads import Reads
 from cohort.settings import Settings
 from cohort.store import Connection
@@ -23,6 +24,7 @@ class Job:
     fingerprint: int
     settings: str
     sample_ids: dict[str, int]
+    variant_ids: Ints
     patient: Patient
 
 
@@ -44,6 +46,8 @@ def read_jobs(db: Connection, ids: Sequence[int]) -> list[Job]:
         f"SELECT patient_id, patient, fingerprint, settings {of_patients('patient_states', ids)}"
     )
 
+    earlier = dict(db.rows(of_patients("analysis_names", ids)))
+
     place = pl.int_range(pl.len()).over("patient_id")
     label = pl.col("label")
     variants = variants.with_columns(row=place, cluster=label.rank("dense").over("patient_id"))
@@ -55,13 +59,18 @@ def read_jobs(db: Connection, ids: Sequence[int]) -> list[Job]:
         for frame in (samples, variants, cells)
     ]
     return [
-        _job(state, *(groups.get(state[:1], empty) for empty, groups in parts))
+        _job(
+            state,
+            earlier.get(state[0], []),
+            *(groups.get(state[:1], empty) for empty, groups in parts),
+        )
         for state in sorted(states)
     ]
 
 
 def _job(
     state: tuple[int, str, int, str],
+    earlier_names: list[str],
     samples: pl.DataFrame,
     variants: pl.DataFrame,
     cells: pl.DataFrame,
@@ -98,5 +107,13 @@ def _job(
         bare_calls,
         sorted(set(variants["label"].to_list()) - {None}),
         np.nan_to_num(variants["cluster"].to_numpy()).astype(int) - 1,
+        variants["is_left_out"].to_numpy(),
+        variants["earlier"].to_list(),
+        earlier_names,
     )
-    return Job(*state, dict(zip(names, samples["sample_id"], strict=True)), patient)
+    return Job(
+        *state,
+        dict(zip(names, samples["sample_id"], strict=True)),
+        variants["variant_id"].to_numpy(),
+        patient,
+    )

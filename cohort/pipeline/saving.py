@@ -6,8 +6,10 @@ from itertools import compress, groupby
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from cohort.analysis import Analysis
+from cohort.clustering import OUTLIER
 from cohort.ordering import Ordering
 from cohort.pipeline.inputs import Job, of_patients
 from cohort.registration import register
@@ -42,10 +44,36 @@ def save(
             tables[table].append((job.patient_id, run, *row))
     for table, rows in tables.items():
         db.insert(table, rows)
+    _save_assignments(db, run, results)
     db.run(query("adopt_imported_trees"))
     _register(db, run, ids)
     db.run(query("place_in_subgroups"))
     return results
+
+
+def _save_assignments(db: Connection, run: int, results: Sequence[tuple[Job, Analysis]]) -> None:
+    """A failed patient keeps their last assignments, from which the next names will come."""
+    db.run(query("forget_assignments"))
+    frames = [
+        pl.DataFrame(
+            {
+                "variant_id": job.variant_ids[found.inferred],
+                "cluster": pl.Series([None, None, *found.names], dtype=pl.String)[
+                    found.of_variants[found.inferred] + 2
+                ],
+                "probability": found.probability[found.inferred],
+                "is_outlier": found.of_variants[found.inferred] == OUTLIER,
+                "overrides": job.patient.settings.clusters == "inferred",
+                "patient_id": job.patient_id,
+                "run_id": run,
+            }
+        )
+        for job, analysis in results
+        if (found := analysis.clusters) and found.inferred.any()
+    ]
+    if frames:
+        db.register("assigned", pl.concat(frames))
+        db.run("INSERT INTO assignments BY NAME FROM assigned")
 
 
 def _register(db: Connection, run: int, ids: Sequence[int]) -> None:
@@ -65,6 +93,9 @@ def _rows(job: Job, analysis: Analysis) -> Rows:
     search: tuple[object, ...] = (None,) * 5
     if analysis.parsimony:
         yield from _tree_rows("parsimony", 1, analysis.parsimony)
+    if found := analysis.clusters:
+        sizes = np.bincount(found.of_variants + 2, minlength=len(found.names) + 2)[2:].tolist()
+        yield from (("clusters", row) for row in zip(found.names, sizes, found.flags, strict=True))
     if ordering:
         yield from _ordering_rows(ordering, [job.sample_ids[name] for name in ordering.samples])
         search = (
@@ -95,8 +126,6 @@ def _tree_rows(
 
 def _ordering_rows(ordering: Ordering, sample_ids: Sequence[int]) -> Rows:
     best, passes = ordering.trees[0].tree, ordering.n_passing > 0
-    for cluster in zip(best.names, best.lengths, strict=True):
-        yield "clusters", cluster
     for kind, trees in (("clonal", ordering.trees), ("pruned", ordering.pruned)):
         for rank, one in enumerate(trees, 1):
             yield from _tree_rows(kind, rank, one.tree, one.probability, passes, one.support)

@@ -11,7 +11,7 @@ from cohort.readers.text import split
 _KNOWN = {*OWN_NAMES, *SYNONYMS, *(name for format in FORMATS.values() for name in format.names)}
 _KNOWN -= {"a", "b"}  # Sequenza's, and any tree's or table's own names
 _ENDINGS = tuple({end for format in FORMATS.values() for end in SUFFIXES | format.suffixes})
-_CBIOPORTAL_TYPES = re.compile(r"(\W*(STRING|NUMBER|BOOLEAN))+\W*", re.IGNORECASE)
+_CBIOPORTAL_TYPES = re.compile(r"\W*#\W*(STRING|NUMBER|BOOLEAN)\W+(STRING|NUMBER|BOOLEAN)\b", re.I)
 
 
 @dataclass(frozen=True)
@@ -43,9 +43,7 @@ class Header:
 def find_header(top: Sequence[str], given: frozenset[str]) -> Header:
     """The line with the most known column names. `given` are those that the user named."""
     # cBioPortal's clinical files describe their columns in four lines, the third being the types.
-    skipped = next(
-        (n + 1 for n, line in enumerate(top[:8]) if _CBIOPORTAL_TYPES.fullmatch(line)), 0
-    )
+    skipped = next((n + 1 for n, line in enumerate(top[:8]) if _CBIOPORTAL_TYPES.match(line)), 0)
     best, start, separator = (-1, False, 0), 0, "\t"
     for number, line in enumerate(top[skipped:], skipped):
         merit, candidate = _merit(line, given)

@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from cohort.readers.batch import Batch
-from cohort.readers.cells import NAME, NUMBER
+from cohort.readers.cells import DAY, NAME, NUMBER
 from cohort.readers.formats import SAMPLE_ROLES
 from cohort.readers.table import Table
 
@@ -65,10 +65,10 @@ def read_treatments(table: Table, batch: Batch) -> None:
     for role in filter(table.has, ("start", "end")):
         index = table.index(role)
         cells = table.text(role)
-        is_day = cells.str.contains(r"^-?\d{1,5}([.,]\d\d?)?$")
-        days = cells.set(~is_day, None).str.replace(",", ".", literal=True)
+        is_day = cells.str.contains(r"(?i)^-?\d{1,5}([.,]\d+)?(e[-+]?\d+)?$")
+        days = table.with_roles(**{role: cells.set(~is_day, "")}).read(role, index, DAY)
         treatments = treatments.with_columns(
-            days.cast(pl.Float64).alias(f"{role}_day"),
+            days.alias(f"{role}_day"),
             table.dates(index, among=~is_day).alias(f"{role}_date"),
         )
     undated = treatments["start_day"].is_null() & treatments["start_date"].is_null()

@@ -131,7 +131,19 @@ CREATE TABLE clusters (  -- key: patient_id, run_id, cluster
     patient_id INTEGER NOT NULL,
     run_id INTEGER NOT NULL,
     cluster TEXT NOT NULL,
-    n_variants INTEGER NOT NULL
+    n_variants INTEGER NOT NULL,
+    flag TEXT
+);
+
+-- The variants that clustering placed, or tried to.
+CREATE TABLE assignments (  -- key: variant_id
+    patient_id INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    variant_id INTEGER NOT NULL,
+    cluster TEXT,
+    probability DOUBLE NOT NULL,
+    is_outlier BOOLEAN NOT NULL,
+    overrides BOOLEAN NOT NULL  -- the user asked for this in place of their label
 );
 
 CREATE TABLE trees (  -- key: patient_id, run_id, trees, rank

@@ -34,8 +34,12 @@ FROM sample_sheet;
 
 CREATE OR REPLACE VIEW analysis_variants AS
 SELECT patient_id, variant_id, variant, nullif(label, '') AS label,
+    label IS NOT DISTINCT FROM '' AS is_left_out, coalesce(cluster, nullif(label, '')) AS earlier,
     coalesce(chr IN ('X', 'Y'), false) AS on_sex_chromosome
-FROM variants;
+FROM variants LEFT JOIN assignments USING (patient_id, variant_id);
+
+CREATE OR REPLACE VIEW analysis_names AS
+SELECT patient_id, list(DISTINCT cluster) AS names FROM clusters GROUP BY patient_id;
 
 CREATE OR REPLACE VIEW all_reads AS
 SELECT patient, sample, variant, alt_reads, total_reads, vaf, reported_vaf, ccf,
@@ -48,6 +52,16 @@ CREATE OR REPLACE VIEW variant_reads AS
 SELECT * EXCLUDE (is_normal) FROM all_reads WHERE NOT is_normal;
 
 CREATE OR REPLACE VIEW variant_clusters AS
-SELECT patient, variant, chr, pos, nullif(label, '') AS cluster, ref, alt, gene,
-    coalesce(is_driver, false) AS is_driver
-FROM variants JOIN patients USING (patient_id);
+SELECT patient, variant, chr, pos, if(is_given, nullif(label, ''), cluster) AS cluster, ref, alt, gene,
+    coalesce(is_driver, false) AS is_driver, nullif(label, '') AS label,
+    if(is_given, if(label <> '', 1, NULL), if(cluster NOTNULL OR is_outlier, probability, NULL)) AS probability,
+    CASE
+        WHEN is_given THEN if(label = '', 'left out by the tool that made the labels', NULL)
+        WHEN is_outlier THEN 'an outlier: its levels fit no cluster'
+        WHEN run_id ISNULL THEN 'not yet clustered'
+        WHEN cluster ISNULL THEN 'no level in any sample in use'
+    END AS reason
+FROM (
+    SELECT *, label NOTNULL AND overrides IS NOT TRUE AS is_given
+    FROM variants JOIN patients USING (patient_id) LEFT JOIN assignments USING (patient_id, variant_id)
+);

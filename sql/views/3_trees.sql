@@ -22,6 +22,37 @@ SELECT patient, rank, probability, passes_sum_rule, node AS clone, parent,
 FROM tree_edges LEFT JOIN node_drivers USING (patient, trees, node)
 WHERE trees = 'clonal';
 
+-- Centromeres are in megabases, for chromosomes 1 to 22: near enough for GRCh37 and GRCh38 alike.
+CREATE OR REPLACE VIEW cluster_arms AS
+WITH placed AS (
+    SELECT patient, cluster, chr || if(pos < 1e6 * coalesce([
+        123, 93, 91, 50, 48, 60, 60, 45, 46, 40, 53, 36, 18, 17, 19, 37, 25, 18, 26, 28, 12, 15
+    ][try_cast(chr AS UTINYINT)], if(chr = 'X', 60, 11)), 'p', 'q') AS arm
+    FROM variant_clusters WHERE pos NOTNULL AND cluster NOTNULL
+), counts AS (
+    SELECT *, count(*) AS n FROM placed GROUP BY ALL
+), shares AS (
+    SELECT *, sum(n) OVER (PARTITION BY patient, cluster) AS in_cluster,
+        sum(n) OVER (PARTITION BY patient, arm) AS on_arm, sum(n) OVER (PARTITION BY patient) AS total
+    FROM counts
+)
+SELECT patient, cluster, arm FROM shares
+WHERE n >= 4 AND n >= 0.8 * in_cluster AND on_arm - n < 0.5 * (total - in_cluster);
+
+CREATE OR REPLACE VIEW patient_clusters AS
+SELECT patient, cluster, clusters.n_variants, clone NOTNULL AS in_tree, nullif(concat_ws('; ',
+    flag,
+    'it sits on chromosome arm ' || arm,
+    if(list_contains(resolving_clusters, cluster), 'it fits no tree, which uncorrected copy number can cause', NULL)
+), '') AS flags
+FROM patients
+JOIN current_analyses USING (patient_id)
+JOIN clusters USING (patient_id, run_id)
+LEFT JOIN cluster_arms USING (patient, cluster)
+LEFT JOIN (
+    SELECT patient, node AS cluster, node AS clone FROM tree_edges WHERE trees = 'clonal' AND rank = 1
+) USING (patient, cluster);
+
 CREATE OR REPLACE VIEW clone_fractions AS
 SELECT patient, sample, clone, cluster_ccf, clone_fraction, low, high, p_negative, is_present
 FROM patients
