@@ -1,4 +1,4 @@
-"""How far found clusters and trees agree with true ones. An unassigned variant is a cluster alone."""
+"""How far clusters and trees agree with true ones. An unassigned variant is a cluster alone."""
 
 import polars as pl
 

@@ -99,9 +99,9 @@ def growth(folder: Path) -> None:
         cohort = Cohort(folder / f"{size}.duckdb")
         cohort.import_(folder / "large.tsv")
         costs.append(measure([*COHORT, cohort.path, "update"]))
-        found = cohort.patients()["n_clusters"][0]
+        found, cost = cohort.patients()["n_clusters"][0], costs[-1]
         print(
-            f"{size:,} variants: {found} clusters, {costs[-1].seconds:.1f} s, {costs[-1].megabytes:,.0f} MB"
+            f"{size:,} variants: {found} clusters, {cost.seconds:.1f} s, {cost.megabytes:,.0f} MB"
         )
     print(f"Ten times the variants take {costs[1].seconds / costs[0].seconds:.1f} times as long.")
 

@@ -63,9 +63,7 @@ def main(data: Path) -> None:
     for files in (others, studies["tracerx"]):
         with TemporaryDirectory() as folder:
             found = agreement(files, Path(folder))
-        print(
-            f"Clusters: mean ARI {found['ARI'].mean():.3f}, median {found['ARI'].median():.3f}. The lowest:"
-        )
+        print(f"Mean ARI {found['ARI'].mean():.3f}, median {found['ARI'].median():.3f}. Lowest:")
         print(table(found.head(5)))
 
 

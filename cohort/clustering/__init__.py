@@ -18,7 +18,7 @@ _FITTED = 2000  # variants that the mixture is fitted on. The rest are only assi
 _CELLS_AT_ONCE = 500_000
 _SEEDS, _MOST_SEEDS = 24, 96
 _PASSES = 3
-_SMALLEST_SHARE = 0.002
+_SMALLEST_SHARE = 0.0005
 
 
 @dataclass(frozen=True)

@@ -120,7 +120,11 @@ class Fitter:
         # reward slicing one cluster into overlapping parts, so their overlap counts as a cost too.
         doubt = self._doubt(old.noise)
         cost = self._cost(new.levels, exposure)
-        saved = (0.5 + 0.7 * doubt) * (cost[free] + cost[partner] - self._cost(pooled, both))
+        smaller = np.minimum(new.shares[free], new.shares[partner]) * len(self.labels)
+        strictness = (
+            0.5 + 0.7 * doubt + 1.5 / np.maximum(smaller, 1) ** 2
+        )  # lone variants stray most
+        saved = strictness * (cost[free] + cost[partner] - self._cost(pooled, both))
         pair = chance[free] + chance[partner]
         blur = -sum(
             (c * np.log(c / pair + 1e-30)).sum(axis=1) for c in (chance[free], chance[partner])

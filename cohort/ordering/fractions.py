@@ -31,7 +31,8 @@ def clone_fractions(tree: Ints, levels: Levels, rule: SumRule, alpha: float) -> 
             level[node, gaps] = level[members[node]].sum(axis=0)[gaps]
             draws[node, gaps] = draws[members[node]].sum(axis=0)[gaps]
 
-    ccf = np.vstack([ratio(level, level[members[-1]].sum(axis=0), 0), np.ones(level.shape[1])])
+    level[members[-1]] = level[members[-1]].clip(1e-9)  # a failing tree's founder may be absent
+    ccf = np.vstack([level / level[members[-1]].sum(axis=0), np.ones(level.shape[1])])
     for node in top_down:  # children that overfill their parent shrink in proportion
         children = np.flatnonzero(members[node])
         ccf[children] *= np.minimum(ratio(ccf[node], ccf[children].sum(axis=0), 1), 1)
