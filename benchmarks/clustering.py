@@ -19,9 +19,13 @@ import polars as pl
 from agreement import adjusted_rand_index, relations_right
 from importing import measurements
 from meter import COHORT, measure, read
+from threadpoolctl import threadpool_limits
 
 from cohort import Cohort
 from cohort.cli.output import table
+from cohort.clustering import cluster_variants
+from cohort.reads import Reads
+from cohort.simulation import simulate
 
 SITE = ["patient", "chr", "pos"]
 
@@ -51,6 +55,19 @@ def unlabelled(folder: Path, family: str, n_patients: int, seed: int) -> Path:
     return folder / "raw"
 
 
+def clustering_seconds(family: str, n_patients: int, seed: int) -> float:
+    """For a patient, without the trees and the database work of a whole update."""
+    patients = [simulate(family, seed, number) for number in range(n_patients)]
+    start = time.process_time()
+    with threadpool_limits(1):
+        for patient in patients:
+            everyone = np.ones(len(patient.clusters), dtype=bool)
+            cluster_variants(
+                Reads.of(patient.alt_reads, patient.total_reads), -1 * everyone, 0, everyone, seed=0
+            )
+    return (time.process_time() - start) / n_patients
+
+
 def run_own(folder: Path, family: str, n_patients: int, seed: int) -> dict:
     cohort = Cohort(folder.with_suffix(".duckdb"))
     cohort.import_(unlabelled(folder, family, n_patients, seed))
@@ -59,7 +76,11 @@ def run_own(folder: Path, family: str, n_patients: int, seed: int) -> dict:
     seconds = (time.process_time() - start) / n_patients
     trees = cohort.sql("SELECT patient, parent, clone AS child FROM clone_trees WHERE rank = 1")
     found = scores(folder, cohort.sql("FROM variant_clusters"), trees)
-    return {"family": family, "tool": "cohort", "patients": n_patients} | found | {"CPU s": seconds}
+    return (
+        {"family": family, "tool": "cohort", "patients": n_patients}
+        | found
+        | {"CPU s": clustering_seconds(family, n_patients, seed), "whole update": seconds}
+    )
 
 
 def run_peer(folder: Path, family: str, options: argparse.Namespace) -> dict:

@@ -11,6 +11,7 @@ from cohort.clustering import cluster_variants
 from cohort.clustering.flags import level_flags
 from cohort.clustering.naming import name_clusters
 from cohort.errors import CohortError
+from cohort.monitoring import Course, follow
 from cohort.ordering import NothingToOrderError, Ordering, order_clones
 from cohort.parsimony import parsimony_tree
 from cohort.reads import Reads
@@ -18,6 +19,7 @@ from cohort.settings import Settings
 from cohort.trees import Tree
 
 MAX_SAMPLES = 250
+_ENOUGH_VAF, _ENOUGH_VARIANTS = 0.05, 3  # for a follow-up sample to help shape the tree
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,10 @@ class Patient:
     reads: Reads
     samples: list[str]
     is_normal: Bools
+    is_follow_up: Bools
+    """Plasma, or a panel."""
+    days: Floats
+    materials: list[str | None]
     bare_calls: Bools
     """Variants by samples: called, but with no counts to say at what level."""
     labels: list[str]
@@ -51,10 +57,19 @@ class Clusters:
 
 
 @dataclass(frozen=True)
+class Followed:
+    course: Course
+    samples: Ints
+    variants: Ints
+    """The patient's samples and variants that the course has."""
+
+
+@dataclass(frozen=True)
 class Analysis:
     parsimony: Tree | None = None
     clusters: Clusters | None = None
     ordering: Ordering | None = None
+    followed: Followed | None = None
     note: str | None = None
     """Why there is no clonal tree."""
     failure: str | None = None
@@ -78,6 +93,9 @@ def _analyse(patient: Patient) -> Analysis:
         np.where(patient.bare_calls, 1, patient.reads.vaf_or_half_ccf()),
     )
     is_tumor = ~patient.is_normal & ~np.isnan(vaf).all(axis=0)
+    is_faint = patient.is_follow_up & ((vaf >= _ENOUGH_VAF).sum(axis=0) < _ENOUGH_VARIANTS)
+    if (is_tumor & ~is_faint).any():
+        is_tumor &= ~is_faint
     in_use = is_tumor & ~np.isin(patient.samples, settings.exclude_samples)
     if not in_use.any():
         reason = (
@@ -92,9 +110,12 @@ def _analyse(patient: Patient) -> Analysis:
 
     clusters = _cluster(patient, patient.reads.of_samples(in_use))
     try:
-        return Analysis(parsimony, clusters, _order(patient, clusters, is_tumor))
+        ordering = _order(patient, clusters, is_tumor)
     except NothingToOrderError as error:
         return Analysis(parsimony, clusters, note=f"no clonal tree: {error}")
+    return Analysis(
+        parsimony, clusters, ordering, _follow(patient, clusters, ordering.trees[0].tree)
+    )
 
 
 def _cluster(patient: Patient, reads: Reads) -> Clusters:
@@ -126,3 +147,22 @@ def _order(patient: Patient, clusters: Clusters, is_tumor: Bools) -> Ordering:
     return order_clones(
         reads, clusters.of_variants[assigned], clusters.names, list(samples), settings
     )
+
+
+def _follow(patient: Patient, clusters: Clusters, tree: Tree) -> Followed:
+    nodes = {name: node for node, name in enumerate(tree.names)}
+    clones = np.array([*(nodes.get(name, -1) for name in clusters.names), -1, -1])[
+        clusters.of_variants
+    ]
+    variants = np.flatnonzero(clones >= 0)
+    samples = np.flatnonzero(
+        ~patient.is_normal & ~np.isin(patient.samples, patient.settings.exclude_samples)
+    )
+    reads, materials = (
+        patient.reads.of_variants(variants).of_samples(samples),
+        [patient.materials[s] for s in samples.tolist()],
+    )
+    course = follow(
+        reads, clones[variants], tree, patient.days[samples], materials, patient.settings
+    )
+    return Followed(course, samples, variants)

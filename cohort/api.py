@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from cohort.importing import Imported
 
 PathLike = str | os.PathLike[str]
+Moment = int | str | datetime.date
+"""A run's number, or a date."""
 
 
 def _quiet(done: int, total: int) -> None:
@@ -60,8 +62,6 @@ class Cohort:
         self, *patients: str, workers: int = 1, scheduler: str | None = None
     ) -> pl.DataFrame:
         """Recompute the stale patients, or those of them named. Returns a row for each."""
-        if workers < 1:
-            raise UsageError("There must be at least one worker.")
         if patients:
             with self._store.read() as db:
                 for patient in patients:
@@ -84,8 +84,10 @@ class Cohort:
         if k is not None and k < 0:
             raise UsageError("k must be 1 or more, or 0 to let the gap statistic choose.")
         grouping = remembered(self._store, name, trees and _kind(trees), k, where)
-        self.update(workers=workers, scheduler=scheduler)
-        recluster(self._store, grouping)
+        with self._store.write() as db:
+            run = db.start_run("recluster")
+        update(self._store, [], workers, scheduler, self._progress, run)
+        recluster(self._store, grouping, run)
         return self.subgroups(name)
 
     def status(self) -> pl.DataFrame:
@@ -160,6 +162,56 @@ class Cohort:
         if source is not None and source not in samples:
             raise unknown("sample with tumor", source, samples)
         return self._frame(query("seeding"), patient=patient, source=source)
+
+    def monitor(self, patient: str, *, as_of: Moment | None = None) -> pl.DataFrame:
+        """A row for each sample and clone, as reported now, after a run or on a date."""
+        with self._store.read() as db:
+            run = db.value(
+                query("reported_run"), patient_id=_patient_id(db, patient), **_moment(as_of)
+            )
+            course = db.frame(query("monitor"), patient=patient, run=run or 0)
+        if course.is_empty() and as_of is not None:
+            raise UsageError(f"No course had been reported for {patient} as of {as_of}.")
+        if course.is_empty():
+            raise self._no_tree(patient, "clonal")
+        return course
+
+    def monitor_details(self, patient: str) -> dict[str, pl.DataFrame]:
+        """The patient's current `treatments`, `growth` and `hot_sites`."""
+        views = {
+            "treatments": "patient_treatments",
+            "growth": "clone_growth",
+            "hot_sites": "hot_sites",
+        }
+        with self._store.read() as db:
+            return {
+                name: db.frame(
+                    f"FROM {view} WHERE patient = $patient ORDER BY ALL", patient=patient
+                )
+                for name, view in views.items()
+            }
+
+    def changes(self, since: Moment | None = None) -> pl.DataFrame:
+        """What the last job found, or all after a run or from a date, the most urgent first."""
+        return self._frame(query("changes"), **_moment(since))
+
+    def panel(self, patient: str, size: int = 24) -> pl.DataFrame:
+        """The variants that best track every clone of a patient, the most useful first."""
+        n_clones = len(self.tree(patient, trees="clonal"))
+        if size < n_clones:
+            raise UsageError(
+                f"{patient} has {n_clones} clones, so a panel needs that many variants."
+            )
+        with self._store.read() as db:
+            chosen = db.value(
+                "SELECT settings FROM patient_states WHERE patient = $patient", patient=patient
+            )
+            return db.frame(
+                query("panel"),
+                patient=patient,
+                size=size,
+                excluded=json.loads(chosen)["exclude_variants"],
+            )
 
     def subgroups(self, name: str = "main") -> pl.DataFrame:
         """A row for each subgroup of a grouping."""
@@ -251,10 +303,8 @@ class Cohort:
 
 def _check_names(db: Connection, patient: str, setting: str, value: Any) -> None:
     """A mistyped cluster or sample would otherwise change nothing, and say nothing."""
-    views = {"cluster": "variant_clusters", "sample": "sample_sheet"}
-    what = {"founder": "cluster", "exclude_clusters": "cluster", "exclude_samples": "sample"}.get(
-        setting
-    )
+    views = {"cluster": "variant_clusters", "sample": "sample_sheet", "variant": "variant_clusters"}
+    what = ({"founder": "cluster"} | {f"exclude_{kind}s": kind for kind in views}).get(setting)
     if what and value:
         known = db.frame(
             f"SELECT DISTINCT {what} FROM {views[what]} WHERE patient = $patient", patient=patient
@@ -282,3 +332,11 @@ def _date(date: datetime.date | str | None) -> datetime.date | None:
         return datetime.date.fromisoformat(date) if isinstance(date, str) else date
     except ValueError as error:
         raise UsageError(f"{date!r} is not a date such as 2026-03-17.") from error
+
+
+def _moment(moment: Moment | None) -> dict[str, Any]:
+    if isinstance(moment, int) or (
+        isinstance(moment, str) and moment.isdecimal() and len(moment) < 8
+    ):
+        return {"run": int(moment), "date": None}
+    return {"run": None, "date": _date(moment)}

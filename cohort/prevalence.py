@@ -8,6 +8,7 @@ from cohort import arrays
 from cohort.arrays import Bools, Floats, Ints
 from cohort.reads import Reads
 
+_USUAL_BACKGROUND = 0.001
 _PURITIES = np.arange(2, 101)[:, None] / 100
 _PURITY_VARIANTS = 1000  # enough to estimate a purity
 
@@ -104,3 +105,16 @@ def _estimate_purity(
     subclonal = (vaf < one_copy) / one_copy
     fit = np.log(0.5 * clonal + 0.5 * subclonal + 1e-4).sum(axis=1)
     return float(_PURITIES[fit.argmax(), 0])
+
+
+def background_vaf(cluster_vaf: Floats, present: Bools, error_rate: Floats) -> Floats:
+    """The VAF of a site with no tumor, for each sample.
+
+    Unless it was given, it is learned from the clusters absent from the other samples that hold
+    tumor. Learning it from the sample itself would hide faint disease.
+    """
+    is_slight = cluster_vaf < 0.05 * np.fmax.reduce(cluster_vaf)  # else a clone of a faint tumor
+    absent = np.where(~present & present.any(axis=0) & is_slight, cluster_vaf, np.nan)
+    others = np.where(np.eye(len(error_rate), dtype=bool), np.nan, absent[:, :, None])
+    learned = arrays.median(others.reshape(-1, len(error_rate)))
+    return np.where(np.isnan(error_rate), np.nan_to_num(learned, nan=_USUAL_BACKGROUND), error_rate)

@@ -32,6 +32,18 @@ class Reads:
     error_rate: Floats
     """For each sample."""
 
+    @classmethod
+    def of(
+        cls, alt_reads: Ints | Floats, total_reads: Ints | Floats, **given: np.ndarray
+    ) -> "Reads":
+        """From counts, and any other fields that are known."""
+        n_variants, n_samples = alt_reads.shape
+        known = {field.name: np.full(alt_reads.shape, np.nan) for field in fields(cls)}
+        known |= {name: np.full(n_samples, np.nan) for name in PER_SAMPLE}
+        known |= {"vaf": alt_reads / total_reads, "depth": total_reads.astype(float)}
+        autosomal: dict[str, Any] = {"on_sex_chromosome": np.zeros(n_variants, dtype=bool)}
+        return cls(**known | autosomal | given)
+
     def of_variants(self, rows: Ints | Bools) -> "Reads":
         names = (field.name for field in fields(self) if field.name not in PER_SAMPLE)
         return replace(self, **{name: _taken(getattr(self, name), (rows,)) for name in names})

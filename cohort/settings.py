@@ -50,6 +50,7 @@ class Settings:
     founder: str = _setting("", "The founding cluster, if not found from the data", "a name", str)
     exclude_clusters: Sequence[str] = _names("Clusters to leave out of the clonal tree")
     exclude_samples: Sequence[str] = _names("Samples to leave out of all trees")
+    exclude_variants: Sequence[str] = _names("Variants to treat as not measured, such as hot sites")
     center: str = _choice("How a cluster's level is taken from its variants", "mean", "median")
     resamples: int = _number(1000, "Bootstrap resamples of each cluster", 100, 10_000)
     sum_p: float = _number(0.01, "A tree fails when a p_negative exceeds 1 - sum_p", 0.0001, 0.5)

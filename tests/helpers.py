@@ -1,8 +1,3 @@
-import numpy as np
-
-from cohort.reads import Reads
-
-
 def edges(cohort, patient, rank=1):
     """A clonal tree as a set such as {"1>2"}. A clone that arises from normal cells is ">1"."""
     rows = cohort.tree(patient, rank=rank, trees="clonal").select("parent", "clone").rows()
@@ -23,17 +18,3 @@ def results(cohort):
         rows(cohort, "clone_fractions"),
         rows(cohort, "tree_vectors", "patient, trees, position, length"),
     ]
-
-
-def reads_of(alt_reads, total_reads, **given):
-    n_variants, n_samples = alt_reads.shape
-    nothing = np.full(alt_reads.shape, np.nan)
-    cells = ("ccf", "ccf_sd", "major_cn", "minor_cn", "normal_cn", "var_read_prob")
-    defaults = dict.fromkeys(cells, nothing) | {
-        "vaf": alt_reads / total_reads,
-        "depth": total_reads * 1.0,
-        "on_sex_chromosome": np.zeros(n_variants, dtype=bool),
-        "purity": np.full(n_samples, np.nan),
-        "error_rate": np.full(n_samples, np.nan),
-    }
-    return Reads(**defaults | given)

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from helpers import edges, reads_of, results, rows, tree
+from helpers import edges, results, rows, tree
 from oracles import adjusted_rand_index
 from scipy import stats
 
@@ -11,6 +11,7 @@ from cohort import Cohort, clustering
 from cohort.clustering import cluster_variants
 from cohort.clustering.evidence import Evidence, Noise
 from cohort.clustering.naming import name_clusters
+from cohort.reads import Reads
 from cohort.simulation import simulate
 
 
@@ -41,13 +42,13 @@ def sizes(cohort, patient="P"):
 @pytest.mark.parametrize(("family", "least"), [("A", 0.9), ("B", 0.93), ("sparse-10x5", 0.82)])
 def test_simulated_clusters_are_found(family, least):
     patients = [simulate(family, 11, number) for number in range(12)]
-    found = [cluster(reads_of(p.alt_reads, p.total_reads)).clusters for p in patients]
+    found = [cluster(Reads.of(p.alt_reads, p.total_reads)).clusters for p in patients]
     assert np.mean(list(map(adjusted_rand_index, found, (p.clusters for p in patients)))) > least
 
 
 def test_without_noise_the_likelihood_is_nearly_the_binomial():
     alt, depth = np.array([[20], [35], [28]]), np.full((3, 1), 100)
-    fit = Evidence.of(reads_of(alt, depth)).at(np.array([[0.5, 0.6]]), Noise(0, 1e-9))
+    fit = Evidence.of(Reads.of(alt, depth)).at(np.array([[0.5, 0.6]]), Noise(0, 1e-9))
     expected = stats.binom.logpmf(alt.T, 100, [[0.25], [0.3]]) - stats.binom.logpmf(
         alt.T, 100, alt.T / 100
     )
@@ -58,7 +59,7 @@ def test_a_small_cluster_is_found_among_more_variants_than_are_fitted(monkeypatc
     monkeypatch.setattr(clustering, "_FITTED", 200)
     truth, depth = np.repeat([0, 1, 2], [6000, 3000, 25]), np.full((9025, 2), 150)
     vaf = np.array([[0.45, 0.45], [0.25, 0], [0, 0.3]])[truth]
-    found = cluster(reads_of(np.random.default_rng(0).binomial(depth, vaf), depth))
+    found = cluster(Reads.of(np.random.default_rng(0).binomial(depth, vaf), depth))
     assert adjusted_rand_index(found.clusters, truth) > 0.99
     assert (found.clusters[truth == 2] == found.clusters[-1]).all() and found.clusters.max() == 2
 

@@ -3,7 +3,6 @@ from itertools import combinations, permutations
 
 import numpy as np
 import pytest
-from helpers import reads_of
 from hypothesis import given
 from hypothesis import strategies as st
 from oracles import every_tree, passes_sum_rule
@@ -15,13 +14,14 @@ from cohort.ordering.likelihood import Likelihood, Prior
 from cohort.ordering.lineage import birth_prior, child_mask
 from cohort.ordering.sampler import Chains
 from cohort.ordering.search import Origin, Search
+from cohort.reads import Reads
 from cohort.settings import Settings
 from cohort.simulation import simulate
 
 
 def patient(family, number, seed=7):
     simulated = simulate(family, seed, number)
-    return reads_of(simulated.alt_reads, simulated.total_reads), simulated.clusters
+    return Reads.of(simulated.alt_reads, simulated.total_reads), simulated.clusters
 
 
 def order(reads, clusters, **settings):
@@ -37,7 +37,7 @@ def test_search_finds_the_trees_that_brute_force_passes(seed, n_clusters, n_samp
     vaf[0] = np.maximum(vaf[0], rng.choice([0.1, 0.42, 0.42], n_samples))
     clusters = np.repeat(np.arange(n_clusters), rng.integers(1, 9, n_clusters))
     depth = rng.poisson(120, (len(clusters), n_samples)) + 1
-    reads = reads_of(rng.binomial(depth, vaf[clusters]), depth)
+    reads = Reads.of(rng.binomial(depth, vaf[clusters]), depth)
     reads.vaf[(rng.random(vaf.shape) < 0.1)[clusters]] = np.nan
     levels = cluster_levels(reads, clusters, Settings())
 
@@ -102,7 +102,7 @@ def test_bounded_search_agrees_with_the_exact_one(number, monkeypatch):
 def test_resamples_have_the_spread_of_a_mean(size):
     rng = np.random.default_rng(size)
     depth = np.full((size, 1), 400)
-    reads = reads_of(rng.binomial(depth, rng.beta(6, 14, (size, 1))), depth)
+    reads = Reads.of(rng.binomial(depth, rng.beta(6, 14, (size, 1))), depth)
     levels = cluster_levels(reads, np.zeros(size, dtype=int), Settings())
     vaf = reads.vaf.mean()
     expected = 4 * max(reads.vaf.var(), vaf * (1 - vaf) / 400) / size
@@ -137,7 +137,7 @@ def test_the_suggested_exclusion_resolves_the_conflict_and_is_smallest(number):
     rng = np.random.default_rng(number)
     vaf = np.vstack([np.full(3, 0.45), rng.choice([0, 0.1, 0.3, 0.4], (4, 3))])
     clusters, depth = np.repeat(np.arange(5), 10), np.full((50, 3), 400)
-    reads = reads_of(rng.binomial(depth, vaf[clusters]), depth)
+    reads = Reads.of(rng.binomial(depth, vaf[clusters]), depth)
 
     def passes(items):
         named = {"exclude_clusters": items, "exclude_samples": items}

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from helpers import reads_of
 
 from cohort.ordering.levels import cluster_levels
 from cohort.prevalence import prevalence
+from cohort.reads import Reads
 from cohort.settings import Settings
 
 
@@ -18,7 +18,7 @@ def test_copy_number_purity_and_multiplicity_are_undone(purity_is_given):
     vaf = truth[clusters] * multiplicity / (purity * (major + minor) + 2 * (1 - purity))
     depth = np.full(vaf.shape, 300)
     given = {"purity": purity} if purity_is_given else {}
-    reads = reads_of(
+    reads = Reads.of(
         rng.binomial(depth, vaf), depth, major_cn=major * 1.0, minor_cn=minor * 1.0, **given
     )
     values = prevalence(reads, clusters).values
@@ -29,7 +29,7 @@ def test_copy_number_purity_and_multiplicity_are_undone(purity_is_given):
 
 def test_sex_chromosomes_of_unknown_ploidy_do_not_shape_a_cluster():
     alt = np.array([[400], [400], [800], [300]])
-    reads = reads_of(alt, np.full((4, 1), 1000), on_sex_chromosome=np.arange(4) >= 2)
+    reads = Reads.of(alt, np.full((4, 1), 1000), on_sex_chromosome=np.arange(4) >= 2)
     levels = cluster_levels(reads, np.array([0, 0, 0, 1]), Settings())
     assert levels.center[:, 0] == pytest.approx([0.8, 0.6], abs=0.003)
 
@@ -39,7 +39,7 @@ def test_counted_not_called_and_not_measured_are_three_things():
     alt = np.array([[40, 40], [20, 0], [20, np.nan], [20, np.nan]])
     not_called = np.zeros((4, 2), dtype=bool)
     not_called[2, 1] = True
-    reads = reads_of(alt, depth).with_not_called(not_called)
+    reads = Reads.of(alt, depth).with_not_called(not_called)
     levels = cluster_levels(reads, np.arange(4), Settings())
     assert levels.measured[1:, 1].tolist() == [True, True, False]
     assert levels.center[1, 1] == levels.center[2, 1]

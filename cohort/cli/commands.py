@@ -240,6 +240,10 @@ def _show_tree(cohort: "Cohort", edges: "pl.DataFrame", format: Format) -> None:
             say(
                 f"Cluster {cluster} is flagged{'' if in_tree else ' and not in the tree'}: {flags}."
             )
+    _warn_if_stale(status)
+
+
+def _warn_if_stale(status: dict[str, Any]) -> None:
     if status["state"] == "stale":
         say(f"This is out of date, because {status['note']}. Run `cohort update`.")
 
@@ -259,6 +263,56 @@ def seeding(
 ) -> None:
     """Which clones seeded each later sample, and whether one did or several."""
     show(_open(context).seeding(patient, source=source), format)
+
+
+@app.command()
+def monitor(
+    context: Context,
+    patient: PatientArgument,
+    as_of: Annotated[str | None, Option(metavar="RUN|DATE", help="What was reported then.")] = None,
+    format: FormatOption = "table",
+) -> None:
+    """A patient's course: samples, treatments, burden, clones and events."""
+    from cohort.cli.course import draw_course
+
+    cohort = _open(context)
+    course = cohort.monitor(patient, as_of=as_of)
+    if format == "table":
+        details = cohort.monitor_details(patient)
+        if as_of:  # growth and hot sites are today's
+            details |= {name: details[name].clear() for name in ("growth", "hot_sites")}
+        print(draw_course(course, details))
+    else:
+        show(course, format)
+    if not as_of:
+        _warn_if_stale(cohort.patients(patient).row(0, named=True))
+
+
+@app.command()
+def changes(
+    context: Context,
+    since: Annotated[str | None, Option(metavar="RUN|DATE", help="Default: the last job.")] = None,
+    format: FormatOption = "table",
+) -> None:
+    """New events, changed trees and subgroups, and failures, the most urgent first."""
+    found = _open(context).changes(since)
+    if format != "table":
+        show(found, format)
+    elif len(found):
+        show(found.drop("urgency", "reported_at"), format)
+    else:
+        say("Nothing is new.")
+
+
+@app.command()
+def panel(
+    context: Context,
+    patient: PatientArgument,
+    size: Annotated[int, Option("--size", "-n", min=1, help="How many variants.")] = 24,
+    format: FormatOption = "table",
+) -> None:
+    """The variants that best track every clone of a patient, for the next assay."""
+    show(_open(context).panel(patient, size), format)
 
 
 @app.command()

@@ -26,7 +26,7 @@ def _draw(edges: pl.DataFrame, fractions: pl.DataFrame, status: dict[str, Any]) 
     first = edges.row(0, named=True)
     is_clonal = "n_variants" in edges
     size = "n_variants" if is_clonal else "length"
-    order, branches = _branches(Tree.from_edges(edges.select("parent", "clone", size).rows()))
+    order, lines = branches(Tree.from_edges(edges.select("parent", "clone", size).rows()))
     rows = edges[order].select("clone", size, pl.col("support").round(2), "drivers")
     notes = _notes(edges, status) if is_clonal else []
     if first["trees"] == "clonal" and first["rank"] == 1:
@@ -44,7 +44,7 @@ def _draw(edges: pl.DataFrame, fractions: pl.DataFrame, status: dict[str, Any]) 
             else ""
         )
         notes.insert(0, f"Percentages are clone fractions, in the samples that hold tumor{shown}.")
-    rows = rows.with_columns(clone=pl.Series(branches) + pl.col("clone"))
+    rows = rows.with_columns(clone=pl.Series(lines) + pl.col("clone"))
     rows = rows.select(column for column in rows if column.null_count() < len(column))
     rows = pl.concat([pl.DataFrame({"clone": ["normal"]}), rows], how="diagonal")
     return "\n".join(
@@ -52,16 +52,16 @@ def _draw(edges: pl.DataFrame, fractions: pl.DataFrame, status: dict[str, Any]) 
     )
 
 
-def _branches(tree: Tree) -> tuple[list[int], list[str]]:
+def branches(tree: Tree) -> tuple[list[int], list[str]]:
     """The nodes from top to bottom, and the lines that lead to each."""
     children, order = tree.children(), tree.preorder()
-    indents, branches = {NORMAL: ""}, []
+    indents, lines = {NORMAL: ""}, []
     for node in order:
         parent = tree.parents[node]
         is_last = node == children[parent][-1]
-        branches.append(indents[parent] + ("└─ " if is_last else "├─ "))
+        lines.append(indents[parent] + ("└─ " if is_last else "├─ "))
         indents[node] = indents[parent] + ("   " if is_last else "│  ")
-    return order, branches
+    return order, lines
 
 
 def _title(first: dict[str, Any], status: dict[str, Any]) -> str:

@@ -6,11 +6,10 @@ import numpy as np
 
 from cohort import arrays
 from cohort.arrays import Bools, Floats, Ints
-from cohort.prevalence import prevalence
+from cohort.prevalence import background_vaf, prevalence
 from cohort.reads import Reads
 from cohort.settings import Settings
 
-DEFAULT_BACKGROUND = 0.001
 _MOST_UNITS = 32  # resampled for a mean
 _MOST_PICKS = 128  # for a median
 
@@ -63,7 +62,7 @@ def cluster_levels(reads: Reads, clusters: Ints, settings: Settings) -> Levels:
     draws += lacking[..., None] * rng.standard_normal((len(groups), 1, draws.shape[2]), np.float32)
 
     measured, present = ~np.isnan(center), cluster_vaf >= settings.min_cluster_vaf
-    background = _background(cluster_vaf, present, reads.error_rate)
+    background = background_vaf(cluster_vaf, present, reads.error_rate)
     offset = np.where(variants.from_ccf, 0, background * scale)
     draws -= offset[..., None].astype(np.float32)
     draws[~measured] = 0
@@ -111,17 +110,3 @@ def _resample_median(
     medians = np.stack([arrays.median(column[picks]) for column in values.T])
     offsets = np.nan_to_num(medians - center[:, None]) * np.sqrt(n_picks / len(values))
     return center, (center[:, None] + offsets).astype(np.float32)
-
-
-def _background(cluster_vaf: Floats, present: Bools, error_rate: Floats) -> Floats:
-    """The VAF of a site with no tumor, for each sample.
-
-    Unless it was given, it is learned from the clusters absent from the other samples that hold
-    tumor. Learning it from the sample itself would hide faint disease.
-    """
-    absent = np.where(~present & present.any(axis=0), cluster_vaf, np.nan)
-    others = np.where(np.eye(len(error_rate), dtype=bool), np.nan, absent[:, :, None])
-    learned = arrays.median(others.reshape(-1, len(error_rate)))
-    return np.where(
-        np.isnan(error_rate), np.nan_to_num(learned, nan=DEFAULT_BACKGROUND), error_rate
-    )

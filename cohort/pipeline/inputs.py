@@ -1,7 +1,7 @@
 """Read stale patients from the views, as arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
@@ -75,6 +75,7 @@ def _job(
     variants: pl.DataFrame,
     cells: pl.DataFrame,
 ) -> Job:
+    settings = Settings.from_json(state[3])
     where = cells["row"].to_numpy(), cells["column"].to_numpy()
     shape = len(variants), len(samples)
 
@@ -98,12 +99,21 @@ def _job(
         not_called = np.tile(samples["covers_all_sites"].to_numpy(), (len(variants), 1))
         not_called[where] = False
         reads = reads.with_not_called(not_called)
+    if settings.exclude_variants:
+        marked = variants["variant"].is_in(settings.exclude_variants).to_numpy()[:, None]
+        reads = replace(
+            reads, vaf=np.where(marked, np.nan, reads.vaf), ccf=np.where(marked, np.nan, reads.ccf)
+        )
+        bare_calls &= ~marked
     names = samples["sample"].to_list()
     patient = Patient(
-        Settings.from_json(state[3]),
+        settings,
         reads,
         names,
         samples["is_normal"].to_numpy(),
+        samples["is_follow_up"].to_numpy(),
+        samples["day"].to_numpy(),
+        samples["material"].to_list(),
         bare_calls,
         sorted(set(variants["label"].to_list()) - {None}),
         np.nan_to_num(variants["cluster"].to_numpy()).astype(int) - 1,

@@ -7,7 +7,9 @@ import numpy as np
 import polars as pl
 
 from cohort import subgroups
+from cohort.clustering.naming import name_clusters
 from cohort.errors import CohortError, UsageError
+from cohort.pipeline.saving import place_saved
 from cohort.store import Connection, Store, query
 
 
@@ -37,7 +39,7 @@ def remembered(
     return grouping
 
 
-def recluster(store: Store, grouping: Grouping) -> None:
+def recluster(store: Store, grouping: Grouping, run: int) -> None:
     with store.read() as db:
         entries = db.frame(query("grouping_vectors"), trees=grouping.trees)
         kinds = [kind for (kind,) in db.rows("SELECT DISTINCT trees FROM tree_vectors ORDER BY 1")]
@@ -54,7 +56,7 @@ def recluster(store: Store, grouping: Grouping) -> None:
     division = subgroups.divide(vectors, grouping.k, seed)
 
     with store.write() as db:
-        _save(db, grouping, division, patients, positions)
+        _save(db, run, grouping, division, patients, positions)
 
 
 def _chosen(db: Connection, where: str) -> pl.DataFrame:
@@ -88,12 +90,14 @@ def _check_size(grouping: Grouping, n_patients: int, kinds: list[str]) -> None:
 
 def _save(
     db: Connection,
+    run: int,
     grouping: Grouping,
     division: subgroups.Division,
     patients: pl.DataFrame,
     positions: list[str],
 ) -> None:
-    name, run, gaps = grouping.name, db.start_run("recluster"), division.gaps
+    name, gaps = grouping.name, division.gaps
+    numbers = _numbers(db, grouping, division, patients)
     note = None
     if len(division.means) < (grouping.k or 2):
         note = "there are too few distinct trees to divide further"
@@ -102,22 +106,53 @@ def _save(
     tables: dict[str, Sequence[Sequence[object]]] = {
         "groupings": [(run, grouping.trees, grouping.k, grouping.where, note)],
         "gaps": [(k, *row) for k, row in enumerate(zip(gaps.gap, gaps.se, strict=True), 1)],
-        "subgroups": list(enumerate(division.variances, 1)),
+        "subgroups": list(zip(numbers, division.variances, strict=True)),
         "mean_trees": [
-            (label + 1, positions[column], division.means[label, column])
+            (numbers[label], positions[column], division.means[label, column])
             for label, column in np.argwhere(division.means).tolist()
         ],
         "memberships": [
-            (patient_id, run, label + 1, None)
+            (patient_id, run, numbers[label], None)
             for patient_id, label in zip(
                 patients["patient_id"], division.labels.tolist(), strict=True
             )
         ],
     }
+    db.register(
+        "placed",
+        patients.select(
+            "patient_id", name=pl.lit(name), run_id=run, subgroup=np.array(numbers)[division.labels]
+        ),
+    )
+    db.run(query("note_moves"))
+    db.run("DROP VIEW placed")
     for table, rows in tables.items():
         db.run(f"DELETE FROM {table} WHERE name = $name", name=name)
         db.insert(table, [(name, *row) for row in rows])
     # Patients whom another job recomputed meanwhile are placed by their new vectors.
     db.register("grouped", patients)
     db.run(query("recomputed_meanwhile"))
-    db.run(query("place_in_subgroups"))
+    place_saved(db)
+
+
+def _numbers(
+    db: Connection, grouping: Grouping, division: subgroups.Division, patients: pl.DataFrame
+) -> list[int]:
+    """A subgroup keeps the number that most of its patients had under the same options."""
+    same = {
+        "name": grouping.name,
+        "trees": grouping.trees,
+        "k": grouping.k,
+        "filter": grouping.where,
+    }
+    db.run(query("forget_other_grouping"), **same)
+    earlier = dict(
+        db.rows(
+            "SELECT patient_id, subgroup::TEXT FROM memberships WHERE name = $name",
+            name=grouping.name,
+        )
+    )
+    names = name_clusters(
+        division.labels, [], [earlier.get(id) for id in patients["patient_id"]], earlier.values()
+    )
+    return list(map(int, names))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import polars as pl
 
+from cohort.errors import UsageError
 from cohort.store import Store, query
 
 Progress = Callable[[int, int], None]
@@ -14,12 +15,22 @@ _BATCH_CELLS = 600_000
 
 
 def update(
-    store: Store, patients: Sequence[str], workers: int, scheduler: str | None, progress: Progress
+    store: Store,
+    patients: Sequence[str],
+    workers: int,
+    scheduler: str | None,
+    progress: Progress,
+    run: int | None = None,
 ) -> pl.DataFrame:
-    """A row for each patient that was computed."""
+    """A row for each patient that was computed. `run` is that of a job which this is part of."""
+    if workers < 1:
+        raise UsageError("There must be at least one worker.")
     with store.read() as db:
         stale = db.rows(query("stale_patients"), patients=list(patients))
-    rows = list(_compute(store, stale, workers, scheduler, progress)) if stale else []
+    if not stale and run is None:
+        with store.write() as db:
+            db.start_run("update")  # so that `changes` does not repeat the job before
+    rows = list(_compute(store, stale, workers, scheduler, progress, run)) if stale else []
     return pl.DataFrame(rows, dict.fromkeys(("patient", "state", "note"), pl.String), orient="row")
 
 
@@ -29,13 +40,14 @@ def _compute(
     workers: int,
     scheduler: str | None,
     progress: Progress,
+    run: int | None,
 ) -> Iterator[tuple[str, str, str | None]]:
     # These load the numeric libraries, which a job with nothing to do can spare.
     from cohort.pipeline.inputs import read_jobs
     from cohort.pipeline.saving import save
     from cohort.pipeline.workers import analyser
 
-    done, run = 0, None
+    done = 0
     with analyser(min(workers, len(stale)), scheduler) as analyse:
         for ids in _batches(stale):
             with store.read() as db:

@@ -198,6 +198,62 @@ CREATE TABLE conflicts (  -- key: patient_id, run_id, sample_id, parent
     reversed_in INTEGER  -- a sample in which a lone child is clearly below the parent
 );
 
+CREATE TABLE burdens (  -- key: patient_id, run_id, sample_id
+    patient_id INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    sample_id INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    tumor_fraction DOUBLE,
+    low DOUBLE,
+    high DOUBLE,
+    detection_limit DOUBLE,
+    day DOUBLE,  -- this and the material as they were then, since a sample may be corrected
+    material TEXT,
+    looks_swapped BOOLEAN NOT NULL
+);
+
+CREATE TABLE detections (  -- key: patient_id, run_id, sample_id, clone
+    patient_id INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    sample_id INTEGER NOT NULL,
+    clone TEXT NOT NULL,
+    status TEXT NOT NULL,
+    prevalence DOUBLE,
+    low DOUBLE,
+    high DOUBLE,
+    detection_limit DOUBLE,
+    event TEXT,
+    earlier_id INTEGER  -- the sample that the event is against
+);
+
+CREATE TABLE growths (  -- key: patient_id, run_id, clone, last_id
+    patient_id INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    clone TEXT NOT NULL,
+    first_id INTEGER NOT NULL,
+    last_id INTEGER NOT NULL,
+    rate DOUBLE NOT NULL,
+    low DOUBLE NOT NULL,
+    high DOUBLE NOT NULL
+);
+
+CREATE TABLE hot_measurements (  -- key: run_id, sample_id, variant_id
+    patient_id INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    sample_id INTEGER NOT NULL,
+    variant_id INTEGER NOT NULL
+);
+
+-- What each job found that the one before had not.
+CREATE TABLE news (
+    patient_id INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    change TEXT NOT NULL,
+    sample_id INTEGER,
+    clone TEXT,
+    detail TEXT
+);
+
 CREATE TABLE vectors (  -- key: patient_id, trees, position
     patient_id INTEGER NOT NULL,
     run_id INTEGER NOT NULL,

@@ -1,6 +1,6 @@
 -- Give each patient in `saved` the standing subgroup whose mean tree is nearest.
 -- A grouping with a filter takes in new patients only when it is next reclustered.
-CREATE TEMP TABLE placed AS
+CREATE OR REPLACE TEMP TABLE placed AS
 WITH means AS (
     SELECT name, subgroup, trees, filter, sum(length * length) AS norm
     FROM mean_trees JOIN groupings USING (name) GROUP BY ALL
@@ -15,8 +15,4 @@ WITH means AS (
     GROUP BY name, patient_id, saved.run_id, subgroup, norm
 )
 SELECT name, patient_id, run_id, first(subgroup ORDER BY distance, subgroup) AS subgroup
-FROM distances GROUP BY ALL;
-
-DELETE FROM memberships WHERE patient_id IN (SELECT patient_id FROM saved);
-
-INSERT INTO memberships BY NAME FROM placed;
+FROM distances GROUP BY ALL

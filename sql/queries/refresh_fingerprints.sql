@@ -17,7 +17,8 @@ WITH sample_hashes AS (
     JOIN variant_hashes AS v USING (variant_id)
     WHERE m.patient_id IN (FROM touched)
     UNION ALL
-    SELECT patient_id, hash FROM sample_hashes WHERE calls_only  -- evidence even with no rows
+    SELECT patient_id, hash FROM sample_hashes 
+    WHERE calls_only OR patient_id IN (SELECT patient_id FROM variant_hashes)
     UNION ALL
     SELECT patient_id, hash(edges::TEXT) FROM imported_trees WHERE patient_id IN (FROM touched)
 ), sums AS (

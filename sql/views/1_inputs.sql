@@ -1,18 +1,25 @@
 -- What users gave.
 
+-- Day 0 is set by a sample that has both a date and a day, or else by the first date. Dates cannot
+-- be placed among days that no sample ties to one.
+CREATE OR REPLACE VIEW day_zero AS
+SELECT patient_id, if(count(day) = 0, min(date), min(date - floor(day)::INTEGER)) AS zero
+FROM samples GROUP BY patient_id;
+
 CREATE OR REPLACE VIEW sample_sheet AS
-SELECT patient, sample, date,
-    coalesce(day, date - min(date) OVER (PARTITION BY patient_id, patient)) AS day,
+SELECT patient, sample, date, coalesce(day, date - zero) AS day,
     site,
     coalesce(material, if(lower(sample) IN ('normal', 'germline'), 'normal', NULL)) AS material,
     assay, purity, error_rate, build, coalesce(calls_only, false) AS calls_only, patient_id, sample_id
-FROM samples JOIN patients USING (patient_id);
+FROM samples JOIN patients USING (patient_id) JOIN day_zero USING (patient_id);
 
 CREATE OR REPLACE VIEW patient_attributes AS
 SELECT patient, attribute, value FROM attributes JOIN patients USING (patient_id);
 
 CREATE OR REPLACE VIEW patient_treatments AS
-SELECT patient, treatments.* EXCLUDE (patient_id) FROM treatments JOIN patients USING (patient_id);
+SELECT patient, treatment, start_date, coalesce(start_day, start_date - zero) AS start_day,
+    end_date, coalesce(end_day, end_date - zero) AS end_day
+FROM treatments JOIN patients USING (patient_id) LEFT JOIN day_zero USING (patient_id);
 
 -- A depth of 0 is no measurement, whatever VAF or CCF stands beside it.
 CREATE OR REPLACE VIEW analysis_measurements AS
@@ -29,6 +36,7 @@ LEFT JOIN segment_copies AS segment USING (patient_id, sample_id, variant_id);
 
 CREATE OR REPLACE VIEW analysis_samples AS
 SELECT patient_id, sample_id, sample, material IS NOT DISTINCT FROM 'normal' AS is_normal,
+    coalesce(material = 'plasma' OR assay = 'panel', false) AS is_follow_up, day, material,
     purity, error_rate, calls_only, calls_only AND assay IS DISTINCT FROM 'panel' AS covers_all_sites
 FROM sample_sheet;
 

@@ -1,0 +1,116 @@
+"""Monitoring: every sample read against the patient's tree, down to the faintest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from cohort import arrays
+from cohort.arrays import Bools, Floats, Ints
+from cohort.monitoring.detection import Background, Detection, detect, hot_sites
+from cohort.monitoring.events import Event, Growth, events, growth
+from cohort.prevalence import background_vaf, prevalence
+from cohort.reads import Reads
+from cohort.settings import Settings
+from cohort.trees import NORMAL, Tree
+
+_RUN_CV_GIVEN, _RUN_CV_LEARNED = 0.1, 0.5
+_LEAST_GIVEN, _LEAST_LEARNED = 1e-7, 2e-4  # background VAFs
+_PLENTY, _TRACE = 0.2, 0.02  # prevalences
+
+
+@dataclass(frozen=True)
+class Course:
+    """Clones are numbered as in the tree."""
+
+    tumor: Detection
+    clones: Detection
+    hot: Bools
+    """Variants by samples."""
+    looks_swapped: Bools
+    events: list[Event]
+    growth: list[Growth]
+
+
+def follow(
+    reads: Reads,
+    clones: Ints,
+    tree: Tree,
+    days: Floats,
+    materials: Sequence[str | None],
+    settings: Settings,
+) -> Course:
+    """`clones` gives each variant's node in the tree."""
+    vaf = reads.vaf_or_half_ccf()
+    scale = prevalence(replace(reads, ccf=np.broadcast_to(np.nan, vaf.shape)), clones)
+    groups = [
+        g if (ok := ~scale.unknown_ploidy[g]).sum() == 0 else g[ok] for g in arrays.groups(clones)
+    ]
+    cluster_vaf = np.stack([arrays.mean(vaf[group]) for group in groups])
+    learned = background_vaf(cluster_vaf, cluster_vaf >= settings.min_cluster_vaf, reads.error_rate)
+    is_given = ~np.isnan(reads.error_rate)
+    background = Background(
+        np.maximum(learned, np.where(is_given, _LEAST_GIVEN, _LEAST_LEARNED)),
+        np.where(is_given, _RUN_CV_GIVEN, _RUN_CV_LEARNED),
+    )
+
+    depth = np.where(np.isnan(vaf), 0, reads.depth_or_assumed())
+    hot, found = np.zeros(vaf.shape, dtype=bool), []
+    for group in groups:
+        alt = np.nan_to_num(vaf[group]) * depth[group]
+        hot[group] = hot_sites(alt, depth[group], background)
+        usable = ~hot[group]
+        found.append(
+            detect(
+                alt * usable,
+                depth[group] * usable,
+                scale.per_vaf[group],
+                background,
+                settings.alpha,
+            )
+        )
+    each = Detection(
+        *(np.stack([getattr(one, f.name) for one in found]) for f in fields(Detection))
+    )
+    tumor = _burden(each, tree)
+    return Course(
+        tumor,
+        each,
+        hot,
+        _looks_swapped(each),
+        list(events(each, tumor, days, materials)),
+        list(growth(each, days, materials, settings.alpha)),
+    )
+
+
+def _burden(clones: Detection, tree: Tree) -> Detection:
+    """The sum of the origins. Where one was not measured, its measured descendants stand in."""
+    measured = ~np.isnan(clones.prevalence)
+    is_open, tops = {NORMAL: np.ones(measured.shape[1], dtype=bool)}, np.zeros_like(measured)
+    for node in tree.preorder():
+        above = is_open[tree.parents[node]]
+        tops[node], is_open[node] = above & measured[node], above & ~measured[node]
+
+    def total(values: Floats, power: int = 1) -> Floats:
+        summed = np.sum(np.abs(values) ** power, axis=0, where=tops) ** (1 / power)
+        return np.where(tops.any(axis=0), summed, np.nan)
+
+    level = total(clones.prevalence)
+    down, up = (total(end - clones.prevalence, 2) for end in (clones.low, clones.high))
+    limit = np.where(tops.any(axis=0), np.max(clones.limit, axis=0, where=tops, initial=0), np.nan)
+    ends = (level - down).clip(0, 1), (level + up).clip(0, 1)
+    return Detection(
+        np.logical_or.reduce(clones.detected & tops),
+        level.clip(0, 1),
+        total(clones.variance),
+        *ends,
+        limit,
+    )
+
+
+def _looks_swapped(clones: Detection) -> Bools:
+    """Plenty of tumor of its own, none that another sample has, and none of theirs."""
+    present = clones.detected & (clones.prevalence > _TRACE)
+    elsewhere = present.sum(axis=1, keepdims=True) > present
+    lacks_theirs = (elsewhere & (clones.high < _TRACE)).any(axis=0)
+    return (clones.low > _PLENTY).any(axis=0) & lacks_theirs & ~(present & elsewhere).any(axis=0)
