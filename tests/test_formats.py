@@ -76,15 +76,15 @@ def test_genome_builds_cannot_be_mixed(cohort):
 def test_a_site_with_no_row_is_not_called_unless_the_assay_is_a_panel(cohort, write):
     header = "Tumor_Sample_Barcode Chromosome Start_Position Reference_Allele Tumor_Seq_Allele2"
     calls = [
-        f"{sample} 1 {pos} A C" for sample, last in (("A", 3), ("B", 1)) for pos in range(last)
+        f"{sample} 1 {pos} A C" for sample, last in (("A", 5), ("B", 3)) for pos in range(last)
     ]
     cohort.import_(write("p.maf", header, *calls))
     cohort.update()
-    assert sorted(cohort.tree("p", trees="parsimony")["length"]) == [0, 1, 2]
+    assert sorted(cohort.tree("p", trees="parsimony")["length"]) == [0, 2, 3]
     assert cohort.tree("p")["trees"][0] == "parsimony"
     cohort.import_(write("p.tsv", "sample assay", "B panel"))
     cohort.update()
-    assert sorted(cohort.tree("p", trees="parsimony")["length"]) == [0, 0, 3]
+    assert sorted(cohort.tree("p", trees="parsimony")["length"]) == [0, 0, 5]
 
 
 def test_a_study_folder(cohort):
@@ -229,3 +229,37 @@ def test_glioma_has_days_treatments_and_survival(cohort, data):
         cohort, "(FROM patient_attributes WHERE attribute = 'os_status')", "sum(value::INT)"
     )
     assert statuses == [(14,)]
+
+
+def test_calls_and_sheets_that_name_no_patient_follow_their_samples(cohort, write):
+    sheet = write("sheet.tsv", "patient sample", "A T1", "B T2")
+    cohort.import_(FORMATS / "mutect2.vcf", sheet, write("days.tsv", "sample day", "T2 30"))
+    assert rows(cohort, "sample_sheet", "patient, sample, day") == [
+        ("A", "T1", None),
+        ("B", "T2", 30),
+    ]
+    assert counts(cohort) == (2, 2, 8)
+
+
+def test_a_shared_file_name_alone_merges_no_samples(cohort):
+    for visit in ("first", "second"):
+        Path(visit).mkdir()
+        Path(visit, "somatic.vcf").write_bytes((FORMATS / "P.snvs.vcf").read_bytes())
+    with pytest.raises(InputError, match="only its file name"):
+        cohort.import_("first", "second", patient="P")
+
+
+def test_a_vcf_must_say_which_column_is_the_normal(cohort):
+    lines = (FORMATS / "mutect2.vcf").read_text().splitlines(True)
+    Path("p.vcf").write_text("".join(line for line in lines if "_sample=" not in line))
+    with pytest.raises(InputError, match="is the normal"):
+        cohort.import_("p.vcf")
+
+
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_bare_position_may_be_a_deletions_anchor(cohort, write, step):
+    for path in [FORMATS / "P.indels.vcf", write("P.tsv", "sample chr pos vaf", "MRD 1 200 4")][
+        ::step
+    ]:
+        cohort.import_(path)
+    assert rows(cohort, "variant_clusters", "variant, pos") == [("1:201:TC>-", 201)]

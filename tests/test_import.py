@@ -284,3 +284,39 @@ def test_pairtree(cohort, write):
     ]
     with pytest.raises(InputError, match="line 2, column var_reads"):
         cohort.import_(write("p.ssm", header, "s0 a 40 100,90 0.5,0.5"))
+
+
+def test_annotations_are_not_taken_for_bare_samples(cohort, write):
+    table = write("p.tsv", "variant exon CADD_phred dx dx_depth", "v 7 23.1 0.45 80")
+    assert "VAFs: dx" in cohort.import_(table, units="fraction").notes[-1]
+    assert rows(cohort, "variant_reads", "sample, vaf") == [("dx", 0.45)]
+
+
+def test_one_purity_never_rescales_the_others(cohort, write):
+    with pytest.raises(InputError, match="in no one unit"):
+        cohort.import_(write("p.tsv", "sample purity", "A 0.8", "B 1.02"))
+    cohort.import_(write("p.tsv", "sample purity", "A 0.8", "B 80%"))
+    assert rows(cohort, "sample_sheet", "purity") == [(0.8,), (0.8,)]
+
+
+def test_a_corrected_vaf_replaces_counts(cohort, write):
+    cohort.import_(write("p.tsv", "variant A.var.count A.depth", "v 40 100"))
+    cohort.import_(write("p.tsv", "variant A.vaf", "v 10%"), replace=True)
+    assert rows(cohort, "variant_reads", "alt_reads, vaf") == [(None, 0.1)]
+
+
+def test_rows_with_no_ids_must_keep_their_genes(cohort, write):
+    cohort.import_(write("p.tsv", "cluster gene P.vaf", "1 TP53 45", "1 - 44"))
+    with pytest.raises(InputError, match="column gene"):
+        cohort.import_(write("p.tsv", "cluster gene R.vaf", "1 - 30", "1 TP53 10"))
+
+
+def test_dates_join_days_through_a_sample_that_has_both(cohort, write):
+    lines = ["P A 100 2020-01-01", "P B _ 2020-01-31", "Q A 5 _", "Q B _ 2020-01-31"]
+    cohort.import_(write("p.tsv", "patient sample day date", *lines))
+    assert [day for *_, day in rows(cohort, "sample_sheet", "patient, sample, day")] == [
+        100,
+        130,
+        5,
+        None,
+    ]

@@ -92,8 +92,8 @@ def _adopt_fuller_names(db: Connection, batch: Batch) -> None:
         renamed = batch["variants"].join(
             aliases, ["patient", "variant"], "left", maintain_order="left"
         )
-        batch["variants"] = renamed.with_columns(variant=pl.coalesce("fuller", "variant")).drop(
-            "fuller"
+        batch["variants"] = renamed.with_columns(
+            variant=pl.coalesce("fuller", "variant"), pos=pl.coalesce("fuller_pos", "pos")
         )
 
 

@@ -39,7 +39,7 @@ class Merge:
         """Returns the number of rows added or altered."""
         db.register(f"new_{self.table}", batch[self.table].with_row_index("place"))
         types = {name: kind for name, kind, *_ in db.rows(f"DESCRIBE {self.table}")}
-        parts = self._sql_parts(types, set(batch[self.table].columns))
+        parts = self._sql_parts(types, set(batch[self.table].columns), replace)
         db.run(query("merge_stage").format(**parts))
         changed = 0
         if db.value("SELECT count(*) FROM repeated"):
@@ -49,11 +49,14 @@ class Merge:
             changed = db.value(query("merge_update").format(**parts))
         return changed + db.value(query("merge_insert").format(**parts))
 
-    def _sql_parts(self, types: dict[str, str], given: set[str]) -> dict[str, str]:
+    def _sql_parts(self, types: dict[str, str], given: set[str], replace: bool) -> dict[str, str]:
         """What the `merge_*.sql` templates take. None of it is text from a user."""
         columns, choices = self.keys + self.values, []
         for group in map(str.split, self.value_columns.split(",")):
             clashes = " OR ".join(f"min({c}) <> max({c})" for c in group)
+            if replace and "vaf" in group:  # a corrected VAF must not stay hidden behind old counts
+                counted = "max(alt_reads / nullif(total_reads, 0))"
+                clashes += f" OR abs(max(vaf) FILTER (alt_reads ISNULL) - {counted}) > 0.01"
             stated = " OR ".join(f"{c} NOTNULL" for c in group)
             choices += [
                 f"if({clashes}, arg_max_null({c}, arrival) FILTER ({stated}), max({c})) AS {c}"

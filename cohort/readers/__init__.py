@@ -139,6 +139,10 @@ def _read_stream(path: Path, label: Path, stream: TextIO, batch: Batch) -> Itera
         ):
             unused = (layout.header[index] for index in layout.other_columns)
             batch.note(source.index, f"columns not used: {', '.join(unused)[:300]}")
+        if layout.format.name == "wide" and set(layout.samples) & set(layout.header):
+            batch.note(
+                source.index, f"columns read as samples' VAFs: {', '.join(layout.samples)[:300]}"
+            )
         for _ in range(layout.header_line):
             stream.readline(text.BLOCK)
         for line, block in text.blocks(label, stream, layout.separator, layout.header_line + 1):

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -56,6 +56,10 @@ def _real(cells: pl.Expr, separator: str) -> pl.Expr:
 
 def _share(cells: pl.Expr, separator: str) -> pl.Expr:
     return _real(cells.str.strip_suffix("%").str.strip_chars_end(), separator)
+
+
+def _purity(cells: pl.Expr, separator: str) -> pl.Expr:
+    return _share(cells, separator) / pl.when(cells.str.ends_with("%")).then(100).otherwise(1)
 
 
 def _amount(cells: pl.Expr, separator: str) -> pl.Expr:
@@ -125,7 +129,8 @@ TYPES = {
     "gene": CellType(NAME.expects, _name, also_missing=("-",)),
     "cluster": CellType(NAME.expects, _label, also_missing=("-",)),
     **dict.fromkeys(("alt_reads", "ref_reads", "total_reads"), _COUNT),
-    **dict.fromkeys(("vaf", "ccf", "ccf_sd", "purity"), _SHARE),
+    **dict.fromkeys(("vaf", "ccf", "ccf_sd"), _SHARE),
+    "purity": replace(_SHARE, parse=_purity),
     **dict.fromkeys(("major_cn", "minor_cn", "normal_cn"), _COPIES),
     **dict.fromkeys(("error_rate", "var_read_prob"), _RATE),
     **dict.fromkeys(("ref", "alt"), _ALLELE),

@@ -69,6 +69,7 @@ def _convert(batch: Batch, part: Part, role: str, *followers: str) -> None:
         .group_by("source")
         .agg(
             largest=value.max(),
+            smallest=value.filter(value > 0).min(),
             stated=value.filter(pl.col("known").is_not_null()).sum(),
             known=pl.col("known").sum(),
         )
@@ -98,7 +99,11 @@ def _unit(batch: Batch, role: str, file: Mapping[str, Any]) -> str:
     source, asked = batch.sources[file["source"]], batch.options.units
     too_large = file["largest"] > _LARGEST_FRACTION[role]
     if role == "purity":
-        return "percent" if too_large or role in source.percent_signs else "fraction"
+        if too_large and file["smallest"] < 1:
+            cause = f"purity runs from {file['smallest']:g} to {file['largest']:g}, in no one unit"
+            column = source.layout.column_name(role)
+            raise InputError(source.path, cause, "Write fractions, or % signs", None, column)
+        return "percent" if too_large else "fraction"
     ratio = file["stated"] / file["known"] if file["stated"] and file["known"] else None
     proven = None
     if role in source.percent_signs:
@@ -117,9 +122,8 @@ def _unit(batch: Batch, role: str, file: Mapping[str, Any]) -> str:
         sample = next(iter(source.layout.samples), None)
         raise InputError(
             source.path,
-            f"no {role} is above {_LARGEST_FRACTION[role]} and no read counts settle the unit, so "
-            "these may be fractions or small percentages",
-            "Add --units fraction or --units percent",
+            f"the largest {role} is stored as {file['largest']:g}, and no counts settle its unit",
+            f"Add --units fraction if that means {100 * file['largest']:g}%, or --units percent",
             source.layout.header_line,
             source.layout.column_name(role, sample),
         )

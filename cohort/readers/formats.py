@@ -68,8 +68,9 @@ SUFFIXES = _names(
     ref_reads="ref.count ref_reads",
     total_reads="depth total_reads",
 )
-ANNOTATIONS = frozenset(
-    map(plain, "x id index row start end stop strand qual score profile entrez_gene_id".split())
+ANNOTATIONS = re.compile(
+    r"x|id|index|row|start|end|stop|strand|qual|mq|dp|profile|entrezgeneid|exon|intron|codon|tier"
+    r"|(cadd|sift|polyphen|revel|gnomad|exac|unnamed).*|.*(score|depth|coverage|count|reads)"
 )
 """Columns of numbers that are never taken for the bare column of a sample."""
 
@@ -240,6 +241,7 @@ FORMATS = {
     )
 }
 
+CALLERS = ("maf", "vcf")
 LEVELS = "alt_reads+total_reads|alt_reads+ref_reads|vaf|ccf"
 NEEDS: dict[Content, str] = {
     "measurements": f"sample variant|chr+pos {LEVELS}",

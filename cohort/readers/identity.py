@@ -23,6 +23,9 @@ def name_variants(batch: Batch) -> None:
     locus = pl.format("{}:{}", "chr", "pos")
     change = pl.format("{}:{}>{}", locus, "ref", "alt")
     row = pl.format("row{}", pl.col("line").rank("dense").over("source"))
+    if "gene" in variants:  # where only the row tells, even having no gene must agree between files
+        no_gene = pl.when(pl.coalesce("variant", locus).is_null()).then(pl.lit(""))
+        variants = variants.with_columns(pl.coalesce("gene", no_gene))
     variants = variants.with_columns(variant=pl.coalesce("variant", change, locus, row))
     if "label" in variants:
         label = pl.col("label")

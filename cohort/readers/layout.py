@@ -184,7 +184,7 @@ class _Roles:
                 row[index] for row in self.header.rows if index < len(row) and row[index] != ""
             ]
             numbers = sum(c.lower() in MISSING or bool(_NUMBER.fullmatch(c)) for c in cells)
-            if 2 * numbers > len(cells) and plain(self.names[index]) not in ANNOTATIONS:
+            if 2 * numbers > len(cells) and not ANNOTATIONS.fullmatch(plain(self.names[index])):
                 samples.setdefault(self.names[index], {"vaf": []})["vaf"].append(index)
         return samples
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from cohort.readers.batch import Batch
-from cohort.readers.formats import SAMPLE_ROLES, VALUE_ROLES, VARIANT_ROLES
+from cohort.readers.formats import CALLERS, SAMPLE_ROLES, VALUE_ROLES, VARIANT_ROLES
 from cohort.readers.layout import Columns
 from cohort.readers.sheets import sample_rows
 from cohort.readers.table import Table
@@ -15,8 +15,8 @@ def read_measurements(table: Table, batch: Batch) -> None:
     layout = table.layout
     sample_table, sample_keys = table.distinct(("patient", "sample", *SAMPLE_ROLES))
     samples = sample_rows(sample_table, batch).with_columns(sample_table.cells["key"])
-    # A MAF may hold many patients and name none. Its variants then follow their sample.
-    owner = ["sample"] if layout.format.name == "maf" else []
+    # A caller's file may hold many patients and name none. Its variants then follow their sample.
+    owner = ["sample"] if layout.format.name in CALLERS else []
     if layout.sample_columns:
         keyed = table.cells.with_columns(key=pl.struct("source", "line").hash())
         variant_table, variant_keys = replace(table, cells=keyed), keyed["key"]

@@ -2,28 +2,54 @@
 
 import polars as pl
 
+from cohort.errors import InputError
 from cohort.readers.batch import Batch, Part
+from cohort.readers.formats import CALLERS
 from cohort.readers.table import Source
 
 
 def find_owners(batch: Batch) -> None:
-    """MAFs and segments follow their samples, and PyClone's output follows its input."""
+    """Calls, segments and sheets follow their samples. PyClone's output follows its input."""
     if "samples" not in batch:
         return
     _correct_timelines(batch)
-    if batch.options.patient:
-        return
     nameless = [source for source in batch.sources if source.layout.column_name("patient") is None]
-    following = [
-        s
-        for s in nameless
-        if s.layout.format.name == "maf" or s.layout.format.content == "segments"
-    ]
-    if following:
-        _follow_samples(batch, following)
-    for source in nameless:
-        if source.layout.format.name in ("pyclone", "pyclone-vi") and "variants" in batch:
-            _follow_input(batch, source)
+    if not batch.options.patient:
+        calls, segments, sheets = (
+            [s for s in nameless if s.layout.format.name in CALLERS],
+            [s for s in nameless if s.layout.format.content == "segments"],
+            [s for s in nameless if s.layout.format.content == "samples"],
+        )
+        _follow_samples(batch, calls, untold=calls + segments + sheets)
+        _follow_samples(batch, segments + sheets, untold=segments + sheets)
+        for source in nameless:
+            if source.layout.format.name in ("pyclone", "pyclone-vi") and "variants" in batch:
+                _follow_input(batch, source)
+    _refuse_namesakes(batch, nameless)
+
+
+def _refuse_namesakes(batch: Batch, nameless: list[Source]) -> None:
+    """Files of one name in two folders, or two sheets, may be different patients or samples."""
+    measured = {s.index: s for s in nameless if s.layout.format.content == "measurements"}
+    if len({source.stem for source in measured.values()}) == len(measured):
+        return
+    seen: dict[tuple[str, str], Source] = {}
+    for row in (
+        batch["samples"].filter(pl.col("source").is_in(list(measured))).iter_rows(named=True)
+    ):
+        source = measured[row["source"]]
+        first = seen.setdefault((row["patient"], row["sample"]), source)
+        is_guess = row["sample"] == source.stem or (
+            row["patient"] == source.stem and not batch.options.patient
+        )
+        is_namesake = first.path.name == source.path.name or source.path.name.endswith("]")
+        if is_guess and is_namesake and first is not source:
+            raise InputError(
+                source.path,
+                f"only its file name makes it sample {row['sample']} of {row['patient']}, "
+                f"as {first.path} is too",
+                "Import them one by one with --patient and --sample, or add those columns",
+            )
 
 
 def _correct_timelines(batch: Batch) -> None:
@@ -55,21 +81,28 @@ def _owner(batch: Batch, telling: pl.Expr) -> pl.Expr:
     )
 
 
-def _follow_samples(batch: Batch, sources: list[Source]) -> None:
+def _follow_samples(batch: Batch, sources: list[Source], untold: list[Source]) -> None:
+    """A file whose stem is a patient of the other files stays theirs."""
+    telling = ~pl.col("source").is_in([source.index for source in untold])
+    named = set(batch["samples"].filter(telling)["patient"]) if sources else set()
+    sources = [source for source in sources if source.patient not in named]
+    if not sources:
+        return
     follows = pl.col("source").is_in([source.index for source in sources])
-    _reassign(batch, follows, _owner(batch, ~follows))
-    described = batch["samples"].filter(~follows)["patient"]
-    for source in sources:
-        left = (
-            batch["samples"]
-            .filter(source=source.index, patient=source.patient)["sample"]
-            .n_unique()
-        )
-        if left > 1 and source.patient not in described:
+    _reassign(batch, follows, _owner(batch, telling))
+    left = (
+        batch["samples"]
+        .filter(follows)
+        .group_by("source", "patient")
+        .agg(pl.col("sample").n_unique())
+    )
+    for index, patient, n_samples in left.sort("source").rows():
+        source = batch.sources[index]
+        if patient == source.patient and (n_samples > 1 or source.layout.format.name != "vcf"):
             batch.note(
-                source.index,
-                f"its {left} samples were taken as one patient, {source.patient}. If they are not, "
-                "import it together with a sheet of patient and sample",
+                index,
+                f"it names no patient, so its samples ({n_samples}) went to {patient}. If that is "
+                "wrong, give --patient, or import it together with a sheet of patient and sample",
             )
 
 

@@ -75,6 +75,16 @@ def _tumors(source: Source, header: Any, named: str | None) -> dict[str, str]:
         cause = "there is no tumor column with read counts (AD, or Strelka2's AU or TAR)"
         raise InputError(source.path, cause, "Use the output of Mutect2, Strelka2 or VarScan2")
     if len(columns) > 1:
+        declared = {record.value for record in header.records if record.key == "tumor_sample"}
+        columns = [name for name in columns if name in declared] or columns
+        if not declared and len(columns) == len(header.samples):
+            cause = f"nothing says whether any of {', '.join(columns)} is the normal"
+            remedy = "Add a ##normal_sample=NAME line, or a ##tumor_sample=NAME line for each tumor"
+            raise InputError(source.path, cause, remedy)
+    if len(columns) > 1:
+        if named:
+            cause = f"--sample names one sample, but the file has {', '.join(columns)}"
+            raise InputError(source.path, cause, "Leave --sample out")
         return {name: name for name in columns}
     own = source.stem if columns[0].upper() in ("TUMOR", "TUMOUR") else columns[0]
     return {columns[0]: clean_name(named or own)}

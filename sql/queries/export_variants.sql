@@ -1,5 +1,5 @@
 -- All that was given, which `import` reads back, and then what the best tree says.
-SELECT patient, sample, variant, chr, pos, ref, alt, gene, variants.is_driver,
+SELECT patient, sample, variant, chr, pos, ref, alt, nullif(gene, '') AS gene, variants.is_driver,
     alt_reads, total_reads, coalesce(reported_vaf, vaf) AS vaf, ccf, ccf_sd,
     major_cn, minor_cn, normal_cn, var_read_prob,
     date, samples.day, site, material, assay, purity, error_rate, build, calls_only,

@@ -1,6 +1,6 @@
-UPDATE variants SET variant = fuller
+UPDATE variants SET variant = fuller, pos = fuller_pos
 FROM (
-    SELECT patient_id, variant, fuller
+    SELECT patient_id, variant, fuller, fuller_pos
     FROM aliases JOIN patients USING (patient) SEMI JOIN variants USING (patient_id, variant)
     QUALIFY count(*) OVER (PARTITION BY patient_id, fuller) = 1
 ) AS renamed

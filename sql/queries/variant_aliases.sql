@@ -14,11 +14,14 @@ WITH graded AS NOT MATERIALIZED (
     WHERE pos NOTNULL
 ), mixed AS (
     FROM graded WHERE patient IN (SELECT patient FROM graded GROUP BY ALL HAVING min(grade) < max(grade))
+), places AS (  -- a bare position may be a deletion's anchor base, as VCF gives it
+    SELECT *, pos AS place FROM mixed UNION ALL SELECT *, pos - 1 FROM mixed WHERE alt = '-'
 ), matches AS (
-    SELECT patient, a.variant, b.variant AS fuller
-    FROM mixed AS a JOIN mixed AS b USING (patient, chr, pos)
-    WHERE a.grade < b.grade AND (a.ref = b.ref AND a.alt = b.alt) IS NOT FALSE
-    QUALIFY b.grade = max(b.grade) OVER (PARTITION BY patient, a.variant)
+    SELECT patient, a.variant, b.variant AS fuller, b.pos, (b.pos = a.pos)::INTEGER * 10 + b.grade AS merit
+    FROM mixed AS a JOIN places AS b USING (patient, chr)
+    WHERE a.pos = b.place AND a.grade < b.grade AND (a.pos = b.pos OR a.grade = 1)
+        AND (a.ref = b.ref AND a.alt = b.alt) IS NOT FALSE
+    QUALIFY merit = max(merit) OVER (PARTITION BY patient, a.variant)
 )
-SELECT patient, variant, min(fuller) AS fuller
+SELECT patient, variant, min(fuller) AS fuller, min(pos) AS fuller_pos
 FROM matches GROUP BY ALL HAVING count(DISTINCT matches.fuller) = 1

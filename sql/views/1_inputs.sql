@@ -60,7 +60,8 @@ CREATE OR REPLACE VIEW variant_reads AS
 SELECT * EXCLUDE (is_normal) FROM all_reads WHERE NOT is_normal;
 
 CREATE OR REPLACE VIEW variant_clusters AS
-SELECT patient, variant, chr, pos, if(is_given, nullif(label, ''), cluster) AS cluster, ref, alt, gene,
+SELECT patient, variant, chr, pos, if(is_given, nullif(label, ''), cluster) AS cluster, ref, alt,
+    nullif(gene, '') AS gene,
     coalesce(is_driver, false) AS is_driver, nullif(label, '') AS label,
     if(is_given, if(label <> '', 1, NULL), if(cluster NOTNULL OR is_outlier, probability, NULL)) AS probability,
     CASE
