@@ -112,9 +112,7 @@ def main() -> None:
     options = parser.parse_args()
     if options.cohort:
         large, small = follow_up(options.cohort), follow_up(10)
-        print(
-            f"{options.cohort:,} patients take {large / small:.2f} times as long as 10 ({small:.1f} s)."
-        )
+        print(f"{options.cohort:,} patients take {large / small:.2f} times 10's {small:.1f} s.")
         return
     rng = np.random.default_rng(options.seed)
     print(table(pl.DataFrame(detection(rng, site_sd) for site_sd in (0.5, 1.0))))

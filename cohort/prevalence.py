@@ -26,6 +26,17 @@ class Prevalence:
     unknown_ploidy: Bools
     """For each variant."""
 
+    def members(self, clusters: Ints) -> list[Ints]:
+        """Each cluster's variants, less those of unknown ploidy if it has others.
+
+        They are ordered by their values, so that nothing depends on names or row order.
+        """
+        groups, doubtful = (
+            arrays.groups(clusters, arrays.row_keys(self.values)),
+            self.unknown_ploidy,
+        )
+        return [group if doubtful[group].all() else group[~doubtful[group]] for group in groups]
+
 
 def prevalence(reads: Reads, clusters: Ints) -> Prevalence:
     has_ccf, has_vaf = ~np.isnan(reads.ccf), ~np.isnan(reads.vaf)

@@ -38,11 +38,12 @@ class Reads:
     ) -> "Reads":
         """From counts, and any other fields that are known."""
         n_variants, n_samples = alt_reads.shape
-        known = {field.name: np.full(alt_reads.shape, np.nan) for field in fields(cls)}
+        known: dict[str, Any] = {
+            field.name: np.full(alt_reads.shape, np.nan) for field in fields(cls)
+        }
         known |= {name: np.full(n_samples, np.nan) for name in PER_SAMPLE}
         known |= {"vaf": alt_reads / total_reads, "depth": total_reads.astype(float)}
-        autosomal: dict[str, Any] = {"on_sex_chromosome": np.zeros(n_variants, dtype=bool)}
-        return cls(**known | autosomal | given)
+        return cls(**known | {"on_sex_chromosome": np.zeros(n_variants, dtype=bool)} | given)
 
     def of_variants(self, rows: Ints | Bools) -> "Reads":
         names = (field.name for field in fields(self) if field.name not in PER_SAMPLE)

@@ -1,13 +1,13 @@
 """Monitoring: every sample read against the patient's tree, down to the faintest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cohort import arrays
 from cohort.arrays import Bools, Floats, Ints
-from cohort.monitoring.detection import Background, Detection, detect, hot_sites
+from cohort.monitoring.detection import Detection, Sites, detect, hot_sites
 from cohort.monitoring.events import Event, Growth, events, growth
 from cohort.prevalence import background_vaf, prevalence
 from cohort.reads import Reads
@@ -43,35 +43,22 @@ def follow(
     """`clones` gives each variant's node in the tree."""
     vaf = reads.vaf_or_half_ccf()
     scale = prevalence(replace(reads, ccf=np.broadcast_to(np.nan, vaf.shape)), clones)
-    groups = [
-        g if (ok := ~scale.unknown_ploidy[g]).sum() == 0 else g[ok] for g in arrays.groups(clones)
-    ]
+    groups = scale.members(clones)
     cluster_vaf = np.stack([arrays.mean(vaf[group]) for group in groups])
     learned = background_vaf(cluster_vaf, cluster_vaf >= settings.min_cluster_vaf, reads.error_rate)
     is_given = ~np.isnan(reads.error_rate)
-    background = Background(
+    rows, hot = np.concatenate(groups), np.zeros(vaf.shape, dtype=bool)
+    depth = np.where(np.isnan(vaf), 0, reads.depth_or_assumed())[rows]
+    sites = Sites(
+        clones[rows],
+        np.nan_to_num(vaf[rows]) * depth,
+        depth,
+        scale.per_vaf[rows],
         np.maximum(learned, np.where(is_given, _LEAST_GIVEN, _LEAST_LEARNED)),
         np.where(is_given, _RUN_CV_GIVEN, _RUN_CV_LEARNED),
     )
-
-    depth = np.where(np.isnan(vaf), 0, reads.depth_or_assumed())
-    hot, found = np.zeros(vaf.shape, dtype=bool), []
-    for group in groups:
-        alt = np.nan_to_num(vaf[group]) * depth[group]
-        hot[group] = hot_sites(alt, depth[group], background)
-        usable = ~hot[group]
-        found.append(
-            detect(
-                alt * usable,
-                depth[group] * usable,
-                scale.per_vaf[group],
-                background,
-                settings.alpha,
-            )
-        )
-    each = Detection(
-        *(np.stack([getattr(one, f.name) for one in found]) for f in fields(Detection))
-    )
+    hot[rows] = hot_sites(sites)
+    each = detect(sites.without(hot[rows]), settings.alpha)
     tumor = _burden(each, tree)
     return Course(
         tumor,

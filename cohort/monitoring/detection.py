@@ -1,26 +1,20 @@
-"""Whether a cluster is in a sample: its pooled reads against a background of error."""
+"""Whether each cluster is in each sample: its pooled reads against a background of error.
 
-from dataclasses import dataclass
+A site's error rate is exponential around the sample's, so its error reads are geometric.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
-from cohort.arrays import Bools, Floats, ratio
+from cohort.arrays import Bools, Floats, Ints, ratio
 
-FALSE_POSITIVE = 0.012
-_POWER = 0.95  # at the detection limit
-_SITE_CV = 1.0  # how the background varies by site, relative to its mean
+_FALSE_POSITIVE = 0.012  # even if one site is hot
+_POWER = 0.975  # aimed for at the detection limit, so that its approximations leave 0.95
 _HOT = 1e-4  # the chance of a site's reads, times the number of sites, below which it is hot
 _FAINT_VAF = 0.01  # among higher VAFs, a site that stands out is copy number and not error
-
-
-@dataclass(frozen=True)
-class Background:
-    """For each sample."""
-
-    vaf: Floats
-    run_cv: Floats
-    """How far a whole run's background may be from that."""
+_LIMIT_GRID = np.geomspace(0.3, 20, 16)[:, None, None]  # around a first guess
 
 
 @dataclass(frozen=True)
@@ -36,61 +30,123 @@ class Detection:
     """The prevalence that would be detected 95 times in 100."""
 
 
-def hot_sites(alt: Floats, depth: Floats, background: Background) -> Bools:
-    """Variants by samples: sites far above the rest of a cluster that is faint or absent."""
-    n_sites = (depth > 0).sum(axis=0)
-    others = ratio(alt.sum(axis=0) - alt + 0.5, depth.sum(axis=0) - depth)
-    expected = np.maximum(np.nan_to_num(others), background.vaf) * depth + 1e-9
-    chance = _at_least(alt, expected, (_SITE_CV * expected) ** 2)
+@dataclass(frozen=True)
+class Sites:
+    """Variants by samples, in order of cluster, with a depth of 0 where not measured."""
+
+    clusters: Ints
+    alt: Floats
+    depth: Floats
+    per_vaf: Floats
+    background: Floats
+    """Each sample's VAF with no tumor."""
+    run_cv: Floats
+    """How far each sample's whole background may be from that."""
+
+    def pooled(self, cells: Floats | Bools, combine: np.ufunc = np.add) -> Floats:
+        """Clusters by samples."""
+        return combine.reduceat(cells * 1.0, np.flatnonzero(np.diff(self.clusters, prepend=-1)))
+
+    def without(self, cells: Bools) -> "Sites":
+        return replace(self, alt=self.alt * ~cells, depth=self.depth * ~cells)
+
+
+def hot_sites(sites: Sites) -> Bools:
+    """Sites far above the rest of a cluster that is faint or absent."""
+    alt, depth, n_sites = (
+        sites.pooled(c)[sites.clusters] for c in (sites.alt, sites.depth, sites.depth > 0)
+    )
+    others = ratio(alt - sites.alt + 0.5, depth - sites.depth, 1)
+    expected = np.maximum(others, sites.background) * sites.depth
+    chance = (expected / (1 + expected)) ** sites.alt
     return (chance * n_sites < _HOT) & (others < _FAINT_VAF) & (n_sites > 2)
 
 
-def detect(
-    alt: Floats, depth: Floats, per_vaf: Floats, background: Background, alpha: float
-) -> Detection:
-    """One cluster's variants by samples, with a depth of 0 where a site is not to be used."""
-    n_sites, reads = (depth > 0).sum(axis=0), alt.sum(axis=0)
-    exposure = (depth / per_vaf).sum(axis=0)  # the reads that a prevalence of 1 would give
-    noise = background.vaf * depth.sum(axis=0) + 1e-9
-    extra = ((_SITE_CV * background.vaf * depth) ** 2).sum(axis=0) + (
-        background.run_cv * noise
-    ) ** 2
-
-    # The highest site counts for no more than the second, so that it cannot decide alone.
-    vaf = ratio(alt, depth, 0)
-    second = np.sort(vaf, axis=0)[-min(2, len(vaf))]
-    counted = np.where(n_sites > 1, (np.minimum(vaf, second) * depth).sum(axis=0), reads)
-    size = noise**2 / (extra + 1e-30)
-    needed = np.ceil(special.nbdtrik(1 - FALSE_POSITIVE, size, size / (size + noise))) + 1
-
+def detect(sites: Sites, alpha: float) -> Detection:
+    noise_each, exposure_each = sites.background * sites.depth, sites.depth / sites.per_vaf
+    reads, depth = sites.pooled(sites.alt), sites.pooled(sites.depth)
+    n_sites = sites.pooled(sites.depth > 0)
+    noise, exposure = sites.pooled(noise_each), sites.pooled(exposure_each)
+    extra = sites.pooled(noise_each**2) + (sites.run_cv * noise) ** 2
     signal = np.maximum(reads - noise, 0)
-    expected = background.vaf * depth + ratio(signal, exposure, 0) * depth / per_vaf
-    scatter = ratio(((alt - expected) ** 2).sum(axis=0), expected.sum(axis=0), 0) * ratio(
-        n_sites, n_sites - 1, 0
+
+    expected = noise_each + ratio(signal, exposure, 0)[sites.clusters] * exposure_each
+    scatter = ratio(
+        sites.pooled((sites.alt - expected) ** 2) * n_sites, (signal + noise) * (n_sites - 1), 0
     )
-    dispersion = np.maximum(scatter, 1 - ratio(reads, depth.sum(axis=0) + 1, 0))
+    dispersion = np.maximum(scatter, 1 - reads / (depth + 1))
     # The interval holds each signal whose expected reads are within z deviations of those seen.
     z2 = special.ndtri(alpha / 2) ** 2
     middle = signal + z2 * dispersion / 2
     reach = np.sqrt(z2 * (dispersion * (signal + noise) + extra) + (z2 * dispersion / 2) ** 2)
 
-    enough = special.gammaincinv(
-        needed + (n_sites > 1) * (1 + np.sqrt(needed / np.maximum(n_sites, 1))), _POWER
-    )
-    enough += special.ndtri(_POWER) * (np.sqrt(enough + extra) - np.sqrt(enough))
+    detected, limit = _test(sites, noise_each, n_sites)
     return Detection(
-        (counted >= needed - 1e-6) & (n_sites > 0),
+        detected,
         ratio(signal, exposure).clip(0, 1),
         ratio(dispersion * (signal + noise + 1) + extra, exposure**2),
         ratio(middle - reach, exposure).clip(0, 1),
         ratio(middle + reach, exposure).clip(0, 1),
-        ratio(enough - noise, exposure).clip(0, 1),
+        ratio(limit, exposure).clip(0, 1),
     )
 
 
-def _at_least(count: Floats, mean: Floats, extra_variance: Floats) -> Floats:
-    """The chance of this many reads or more, for a negative binomial."""
-    size = mean**2 / extra_variance
-    return np.where(
-        count > 0, special.betainc(np.maximum(count, 1e-9), size, mean / (mean + size)), 1
+def _test(sites: Sites, noise: Floats, n_sites: Floats) -> tuple[Bools, Floats]:
+    """Whether each cluster is detected, and the variant reads with which it nearly always would be.
+
+    Each site counts only up to a cap a little above its background, and the highest not at all. So
+    a positive needs many sites, and the long tail of site error costs little power.
+    """
+    others, n = np.maximum(n_sites - 1, 1), np.maximum(n_sites, 1)
+    headroom = np.where(n_sites > 1, np.maximum(6 / np.sqrt(others), 1.5), 50)
+    cap = np.ceil(
+        noise
+        + headroom[sites.clusters] * np.sqrt(noise * (1 + noise))
+        + (headroom > 5)[sites.clusters]
     )
+    capped = np.minimum(sites.alt, cap)
+    counted = sites.pooled(capped) - sites.pooled(capped, np.maximum) * (n_sites > 1)
+
+    tail = (noise / (1 + noise)) ** cap
+    each = noise * (1 - tail)
+    spread = each * (2 * noise + 1) - 2 * cap * noise * tail - each**2
+    mean = sites.pooled(each) * others / n + 1e-9
+    extra = sites.pooled(spread) * others / n + (sites.run_cv * mean) ** 2 - mean
+    size = mean**2 / np.maximum(extra, 1e-4 * mean**2)
+    needed = (
+        np.maximum(np.ceil(special.nbdtrik(1 - _FALSE_POSITIVE, size, size / (size + mean))), 0) + 1
+    )
+
+    site_cap = np.maximum(np.round(sites.pooled(cap * (sites.depth > 0)) / n), 1)
+    limit = _limit(n, sites.pooled(noise) / n + 1e-9, site_cap, needed, sites.run_cv)
+    return (counted >= needed - 1e-6) & (n_sites > 0), limit
+
+
+def _limit(n: Floats, noise: Floats, cap: Floats, needed: Floats, run_cv: Floats) -> Floats:
+    """The variant reads with which `n` average sites would nearly always reach `needed`."""
+    guess = (needed + 3 + cap * (n > 1) - n * np.minimum(noise, cap) * 0.8).clip(1) / n
+    signals = _LIMIT_GRID * guess
+    each, spread = _capped_moments(noise + signals, noise**2, cap)
+    top = np.minimum(each + np.sqrt(2 * np.log(n) * spread), cap) * (n > 1)
+    variance = n * spread + (run_cv * n * noise) ** 2 * (1 - each / cap).clip(0)
+    margin = n * each - top - (needed - 0.5) - special.ndtri(_POWER) * np.sqrt(variance)
+
+    short = np.clip((margin < 0).sum(axis=0, keepdims=True) - 1, 0, len(_LIMIT_GRID) - 2)
+
+    def around(values: Floats) -> list[Floats]:
+        return [np.take_along_axis(values, short + step, axis=0)[0] for step in (0, 1)]
+
+    (under, over), (low, high) = around(margin), around(signals)
+    return n * (low + (high - low) * ratio(-under, over - under, 1).clip(0, 1))
+
+
+def _capped_moments(mean: Floats, extra_variance: Floats, cap: Floats) -> tuple[Floats, Floats]:
+    """The mean and variance of a negative binomial count that stops at `cap`."""
+    size = np.minimum(mean**2 / extra_variance, 1e6)
+    chance = size / (size + mean)
+    under = [
+        special.betainc(size + order, np.maximum(cap - order, 1e-300), chance) for order in range(3)
+    ]
+    first = mean * under[1] + cap * (1 - under[0])
+    second = mean**2 * (1 + 1 / size) * under[2] + mean * under[1] + cap**2 * (1 - under[0])
+    return first, np.maximum(second - first**2, 0)

@@ -38,7 +38,7 @@ def cluster_levels(reads: Reads, clusters: Ints, settings: Settings) -> Levels:
     """`clusters` numbers each variant's cluster from 0, with no number unused."""
     rng = np.random.default_rng(settings.seed)
     variants = prevalence(reads, clusters)
-    groups = _members(clusters, variants.values, variants.unknown_ploidy)
+    groups = variants.members(clusters)
     resample = _resample_mean if settings.center == "mean" else _resample_median
     resampled = (resample(variants.values[group], settings.resamples, rng) for group in groups)
     center, draws = map(np.stack, zip(*resampled, strict=True))
@@ -68,15 +68,6 @@ def cluster_levels(reads: Reads, clusters: Ints, settings: Settings) -> Levels:
     draws[~measured] = 0
     level, variance = np.where(measured, center - offset, 0), draws.var(axis=2).astype(float)
     return Levels(level, variance, draws, measured, present, variants.from_ccf)
-
-
-def _members(clusters: Ints, values: Floats, doubtful: Bools) -> list[Ints]:
-    """Each cluster's variants, less the doubtful ones if it has others.
-
-    They are ordered by their values, so that resampling does not depend on names or row order.
-    """
-    groups = arrays.groups(clusters, arrays.row_keys(values))
-    return [group if doubtful[group].all() else group[~doubtful[group]] for group in groups]
 
 
 def _resample_mean(values: Floats, n_draws: int, rng: np.random.Generator) -> tuple[Floats, Floats]:

@@ -251,7 +251,9 @@ CREATE TABLE news (
     change TEXT NOT NULL,
     sample_id INTEGER,
     clone TEXT,
-    detail TEXT
+    detail TEXT,
+    name TEXT,  -- for a move: the grouping, and the subgroup that the patient was in
+    was INTEGER
 );
 
 CREATE TABLE vectors (  -- key: patient_id, trees, position

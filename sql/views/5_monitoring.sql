@@ -38,7 +38,7 @@ JOIN samples AS first ON first.sample_id = first_id
 JOIN samples AS last ON last.sample_id = last_id;
 
 CREATE OR REPLACE VIEW hot_sites AS
-SELECT patient, sample, variant, gene
+SELECT patient, sample, variant, nullif(gene, '') AS gene
 FROM patients
 JOIN current_analyses USING (patient_id)
 JOIN hot_measurements USING (patient_id, run_id)

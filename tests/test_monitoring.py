@@ -1,0 +1,275 @@
+import datetime
+import re
+import shlex
+
+import numpy as np
+import polars as pl
+import pytest
+from conftest import ROOT
+from helpers import edges, rows
+
+from cohort import Cohort, UsageError
+from cohort.monitoring import follow
+from cohort.reads import Reads
+from cohort.settings import Settings
+from cohort.trees import Tree
+
+HEADER = "sample chr pos alt_reads total_reads day material"
+
+
+def course(prevalence, n_sites=40, depth=5000, hot=0.0, days=None, material="plasma"):
+    """Clones by samples, under a background that varies by site around 0.0001."""
+    rng, prevalence = np.random.default_rng(3), np.array(prevalence, dtype=float)
+    clones, n_samples = np.repeat(np.arange(len(prevalence)), n_sites), prevalence.shape[1]
+    error = 1e-4 * rng.gamma(2, 0.5, (len(clones), n_samples))
+    error[0] += hot
+    total = np.full(error.shape, depth)
+    alt = rng.binomial(total, prevalence[clones] / 2 + error)
+    reads = Reads.of(alt, total, error_rate=np.full(n_samples, 1e-4))
+    tree = Tree.from_edges(("0" if n else None, str(n), 1) for n in range(len(prevalence)))
+    days = np.full(n_samples, np.nan) if days is None else np.array(days, dtype=float)
+    return follow(reads, clones, tree, days, [material] * n_samples, Settings())
+
+
+def events(found):
+    return [(event.sample, event.clone, event.event) for event in found.events]
+
+
+def test_faint_tumor_is_detected_and_its_interval_holds_the_truth():
+    tumor = course([[3e-4] * 600]).tumor
+    assert tumor.detected.mean() >= 0.95
+    assert ((tumor.low <= 3e-4) & (tumor.high >= 3e-4)).mean() >= 0.92
+
+
+@pytest.mark.parametrize("hot", [0, 0.001, 0.02])
+def test_no_tumor_is_seldom_detected_even_with_a_hot_site(hot):
+    assert course([[0] * 600], hot=hot).tumor.detected.mean() <= 0.025
+
+
+@pytest.mark.parametrize(
+    ("n_sites", "depth"), [(1, 5000), (3, 100), (12, 500), (40, 5000), (200, 60)]
+)
+def test_the_detection_limit_is_met_and_not_far_too_high(n_sites, depth):
+    limit = course([[0]], n_sites, depth).tumor.limit[0]
+    assert course([[limit] * 400], n_sites, depth).tumor.detected.mean() >= 0.93
+    assert course([[limit / 3] * 400], n_sites, depth).tumor.detected.mean() < 0.8
+
+
+def test_each_kind_of_event():
+    found = course([[0.5, 0.1, 0, 0.01, 0.2], [0, 0, 0, 0, 0.1]], days=range(5))
+    assert events(found) == [
+        (1, 0, "declined"),
+        (2, 0, "cleared"),
+        (3, 0, "returned"),
+        (4, 0, "expanded"),
+        (4, 1, "emerged"),
+    ]
+
+
+def test_steady_clones_and_a_tissues_purity_make_no_events():
+    assert events(course([[0.01] * 30, [0.002] * 30], days=range(30))) == []
+    assert events(course([[0.9, 0.3], [0.45, 0.15]], days=[0, 9], material="tissue")) == []
+
+
+def test_a_sample_must_differ_from_every_region_of_the_day_before():
+    assert events(course([[0.1, 0.4, 0.4, 0.9]], days=[0, 0, 5, 9])) == [(3, 0, "expanded")]
+
+
+def test_growth_rate():
+    days = np.array([0, 30, 60, 90])
+    (fit,) = course([0.002 * 2 ** (days / 20)], days=days).growth
+    assert fit.low < np.log(2) / 20 < fit.high < 1.25 * fit.low
+
+
+def calls(cohort, sample):
+    return dict(rows(cohort, f"clone_detections WHERE sample = '{sample}'", "clone, status"))
+
+
+def burden(cohort, sample):
+    return cohort.sql(f"FROM sample_burden WHERE sample = '{sample}'").row(0, named=True)
+
+
+def test_remission(cohort, cases):
+    cohort.import_(cases / "remission.tsv", cases / "visits.tsv")
+    cohort.update()
+    assert burden(cohort, "Remission")["status"] == "not_detected"
+    assert 0 < burden(cohort, "Remission")["detection_limit"] < 0.01
+    assert rows(cohort, "clone_events", "sample, event, clone") == [
+        ("Relapse", "returned", "1"),
+        ("Relapse", "returned", "3"),
+        *(("Remission", "cleared", clone) for clone in "123"),
+    ]
+
+
+def test_low_burden(cohort, cases):
+    cohort.import_(cases / "low_burden.tsv", cases / "visits.tsv")
+    cohort.update()
+    assert burden(cohort, "Remission")["tumor_fraction"] == pytest.approx(0.06, abs=0.005)
+    assert calls(cohort, "Remission")["2"] == "detected" == burden(cohort, "Remission")["status"]
+
+
+def test_an_independent_clone_counts_apart_from_the_founder(cohort, cases):
+    cohort.import_(cases / "independent.tsv")
+    cohort.update()
+    assert calls(cohort, "Remission") == dict.fromkeys("123", "not_detected") | {"4": "detected"}
+    origins = rows(
+        cohort,
+        "clone_detections WHERE sample = 'Relapse' AND clone IN ('1', '4')",
+        "sum(prevalence)",
+    )
+    assert burden(cohort, "Relapse")["tumor_fraction"] == pytest.approx(origins[0][0])
+    assert rows(cohort, "sample_burden WHERE looks_swapped") == []
+
+
+def test_a_panel_is_read_against_the_tissues_tree(cohort, cases):
+    cohort.import_(cases / "panel")
+    cohort.update()
+    assert calls(cohort, "Plasma") == {"1": "detected", "2": "not_measured", "3": "detected"}
+    assert rows(cohort, "clone_events WHERE sample = 'Plasma'") == []
+    assert "detected" in cohort.changes().filter(sample="Plasma")["change"]
+
+
+def test_a_hot_site_is_flagged_and_can_be_marked(cohort, cases):
+    cohort.import_(cases / "hot_site.tsv")
+    cohort.update()
+    assert burden(cohort, "Plasma")["status"] == "not_detected"
+    ((sample, variant),) = rows(cohort, "hot_sites", "sample, variant")
+    assert sample == "Plasma" and variant not in cohort.panel("P2", 40)["variant"]
+    cohort.config("P2", exclude_variants=variant)
+    cohort.update()
+    assert rows(cohort, "hot_sites") == [] and len(cohort.panel("P2", 40)) == 39
+
+
+def test_a_noisy_panel_leaves_the_tree_alone_but_rich_plasma_is_evidence(cohort, cases, write):
+    cohort.import_(cases / "one_sample.tsv")
+    cohort.update()
+    before = cohort.tree("one_sample", all=True)
+    sites = cohort.sql("FROM variant_clusters").select("chr", "pos", "cluster").rows()
+
+    def plasma(name, alt):
+        lines = (
+            f"{name} {chr} {pos} {alt[int(cluster) - 1]} 1000 9 plasma"
+            for chr, pos, cluster in sites
+        )
+        cohort.import_(write("one_sample.tsv", HEADER, *lines))
+        cohort.update()
+
+    plasma("Noisy", [1, 0, 30])
+    assert cohort.tree("one_sample", all=True).equals(before)
+    plasma("Rich", [200, 10, 150])
+    assert edges(cohort, "one_sample") == {">1", "1>2", "1>3"}
+    assert cohort.tree("one_sample")["probability"][0] == 1
+
+
+def test_a_swapped_sample_is_flagged(cohort, write):
+    lines = [
+        f"{sample} 1 {pos} {40 * ((pos < 10) == (sample != 'C'))} 100 {day} tissue"
+        for day, sample in enumerate("ABC")
+        for pos in range(20)
+    ]
+    cohort.import_(write("p.tsv", HEADER, *lines))
+    cohort.update()
+    assert rows(cohort, "sample_burden WHERE looks_swapped", "sample") == [("C",)]
+
+
+def test_changes_and_history(cohort, cases, run):
+    wide = pl.read_csv(cases / "remission.tsv", separator="\t")
+    wide.drop("^Relapse.*$").write_csv("remission.csv")
+    cohort.import_("remission.csv", cases / "visits.tsv")
+    cohort.update()
+    early = cohort.monitor("remission")
+    assert set(early.filter(sample="Relapse")["status"]) == {"not_measured"}
+
+    cohort.import_(cases / "remission.tsv")
+    cohort.update()
+    news = run("changes", "--format", "json").rows
+    assert [(row["change"], row["clone"]) for row in news[:2]] == [
+        ("returned", "1"),
+        ("returned", "3"),
+    ]
+    assert "cleared" not in {row["change"] for row in news}
+    cohort.update()
+    assert cohort.changes().is_empty()
+    assert len(cohort.changes(since=early["run_id"][0])) == len(news)
+    assert len(cohort.changes(since="2020-01-01")) == len(news) + 3
+
+    wide.with_columns(pl.col("^Relapse.*$") * 0).write_csv("remission.csv")
+    cohort.import_("remission.csv", replace=True)
+    cohort.update()
+    assert cohort.monitor("remission", as_of=early["run_id"][0]).equals(early)
+    assert "returned" in cohort.monitor("remission", as_of=news[0]["run_id"])["event"]
+    assert "returned" not in cohort.monitor("remission", as_of=datetime.date(2999, 1, 1))["event"]
+    with pytest.raises(UsageError, match="as of 2020-01-01"):
+        cohort.monitor("remission", as_of="2020-01-01")
+
+
+def test_changes_has_trees_subgroups_and_failures(cohort, cases, write):
+    cohort.import_(*Cohort.simulate("s", 6))
+    cohort.recluster()
+    cohort.config("P0003", exclude_clusters="2,3,4,5")
+    cohort.import_(write("big.tsv", "cluster A.vaf", *(f"{n} 40" for n in range(201))))
+    cohort.recluster()
+    assert cohort.changes().select("patient", "change").rows() == [
+        ("big", "failed"),
+        ("P0003", "tree"),
+        ("P0003", "subgroup"),
+    ]
+
+
+def test_a_panel_suggestion_covers_every_clone(cohort, cases):
+    cohort.import_(cases / "remission.tsv")
+    cohort.update()
+    assert sorted(cohort.panel("remission", 3)["clone"]) == ["1", "2", "3"]
+    assert sorted(cohort.panel("remission", 8)["clone"]) == list("11112233")
+    with pytest.raises(UsageError, match="3 clones"):
+        cohort.panel("remission", 2)
+
+
+def test_the_walk_through_runs_as_written(run):
+    page = (ROOT / "docs" / "monitoring.md").read_text("utf-8")
+    commands = re.findall(r"^cohort (.*)$", page, re.MULTILINE)
+    ran = [
+        run(*shlex.split(command.replace("fixtures", f"'{ROOT}'/fixtures"))) for command in commands
+    ]
+    assert len(ran) > 8 and [one.status for one in ran] == [0] * len(ran)
+    shown = re.search(r"```text\n(.*?)```", page, re.DOTALL)[1]
+    assert any(shown in one.out for one in ran)
+
+
+CLL = {"variant": "MUTID", "alt_reads": "r", "total_reads": "R", "day": "TIME"}
+
+
+def test_cll003(cohort, data):
+    cohort.import_(data / "cll/CLL003.csv", columns=CLL)
+    cohort.update()
+    clones, seen = dict(rows(cohort, "variant_clusters", "gene, cluster")), cohort.monitor("CLL003")
+    falling, rising = (seen.filter(clone=clones[gene]) for gene in ("NFATC1", "FAT3"))
+    assert falling["event"][2] == "declined" and falling["prevalence"][2] < 0.2
+    assert rising["event"][2] == "emerged" and rising["prevalence"][-1] > 0.8
+
+
+@pytest.mark.parametrize("name", ["CLL003", "CLL077", "rincon_patient1"])
+def test_one_visit_at_a_time_ends_as_one_import_does(cohort, data, name):
+    path, whole, before = data / f"cll/{name}.csv", Cohort("whole.duckdb"), {}
+    whole.import_(path, columns=CLL)
+    whole.update()
+    for visit in pl.read_csv(path, infer_schema=False).partition_by(
+        "SAMPLEID", maintain_order=True
+    ):
+        visit.write_csv(f"{name}.csv")
+        cohort.import_(f"{name}.csv", columns=CLL)
+        cohort.update()
+        now = {
+            cluster: set(members)
+            for cluster, members in rows(
+                cohort, "variant_clusters GROUP BY 1", "cluster, list(variant)"
+            )
+        }
+        for cluster, members in now.items():
+            for old, had in before.items():
+                if old and cluster and len(members & had) > max(len(members), len(had)) / 2:
+                    assert cluster == old
+        before = now
+    by_variant = "variant_clusters LEFT JOIN detection_history ON clone = cluster AND is_current"
+    columns = "variant, sample, status, prevalence, event"
+    assert rows(cohort, by_variant, columns) == rows(whole, by_variant, columns)
