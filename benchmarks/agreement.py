@@ -27,10 +27,8 @@ def relations_right(
     truth: pl.Series, found: pl.Series, true_tree: pl.DataFrame, found_tree: pl.DataFrame
 ) -> float:
     """The share of variant pairs that are rightly in one clone, in line of descent, or apart."""
-    cells, trees = (
-        _table(truth, found).rows(),
-        [_ancestors(tree) for tree in (true_tree, found_tree)],
-    )
+    cells = _table(truth, found).rows()
+    trees = [_ancestors(tree) for tree in (true_tree, found_tree)]
     right = sum(
         one[2] * (other[2] - (one is other))
         for one in cells

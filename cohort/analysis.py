@@ -88,10 +88,8 @@ def analyse(patient: Patient) -> Analysis:
 def _analyse(patient: Patient) -> Analysis:
     if len(patient.samples) > MAX_SAMPLES:
         raise CohortError(f"{len(patient.samples)} samples is past the limit of {MAX_SAMPLES}")
-    settings, vaf = (
-        patient.settings,
-        np.where(patient.bare_calls, 1, patient.reads.vaf_or_half_ccf()),
-    )
+    settings = patient.settings
+    vaf = np.where(patient.bare_calls, 1, patient.reads.vaf_or_half_ccf())
     is_tumor = ~patient.is_normal & ~np.isnan(vaf).all(axis=0)
     is_faint = patient.is_follow_up & ((vaf >= _ENOUGH_VAF).sum(axis=0) < _ENOUGH_VARIANTS)
     if (is_tumor & ~is_faint).any():
@@ -102,10 +100,8 @@ def _analyse(patient: Patient) -> Analysis:
             "every sample is excluded" if is_tumor.any() else "there are no measurements of a tumor"
         )
         return Analysis(note=f"no clonal tree: {reason}")
-    normal_vaf, names = (
-        arrays.mean(vaf[:, patient.is_normal], axis=1),
-        list(compress(patient.samples, in_use)),
-    )
+    normal_vaf = arrays.mean(vaf[:, patient.is_normal], axis=1)
+    names = list(compress(patient.samples, in_use))
     parsimony = parsimony_tree(vaf[:, in_use], normal_vaf, names, settings.presence_vaf)
 
     clusters = _cluster(patient, patient.reads.of_samples(in_use))
@@ -140,10 +136,8 @@ def _order(patient: Patient, clusters: Clusters, is_tumor: Bools) -> Ordering:
     if len(flagged) < len(clusters.names):
         settings = replace(settings, exclude_clusters=[*settings.exclude_clusters, *flagged])
     assigned = clusters.of_variants >= 0
-    reads, samples = (
-        patient.reads.of_variants(assigned).of_samples(is_tumor),
-        compress(patient.samples, is_tumor),
-    )
+    reads = patient.reads.of_variants(assigned).of_samples(is_tumor)
+    samples = compress(patient.samples, is_tumor)
     return order_clones(
         reads, clusters.of_variants[assigned], clusters.names, list(samples), settings
     )
@@ -158,10 +152,8 @@ def _follow(patient: Patient, clusters: Clusters, tree: Tree) -> Followed:
     samples = np.flatnonzero(
         ~patient.is_normal & ~np.isin(patient.samples, patient.settings.exclude_samples)
     )
-    reads, materials = (
-        patient.reads.of_variants(variants).of_samples(samples),
-        [patient.materials[s] for s in samples.tolist()],
-    )
+    reads = patient.reads.of_variants(variants).of_samples(samples)
+    materials = [patient.materials[s] for s in samples.tolist()]
     course = follow(
         reads, clones[variants], tree, patient.days[samples], materials, patient.settings
     )

@@ -138,10 +138,8 @@ class _Characters:
             moved, sibling = pair[turn % 2], pair[1 - turn % 2]
             rest = _replace(shape, pair, sibling)
             edges = self.edge_states(rest)
-            costs, places = (
-                self.costs(edges, self.down(moved)[1][0]),
-                [id(node) for _, node in edges],
-            )
+            costs = self.costs(edges, self.down(moved)[1][0])
+            places = [id(node) for _, node in edges]
             gain = costs[places.index(id(sibling))] - min(costs)
             tried = 0 if gain else tried + 1
             if gain:
@@ -170,10 +168,8 @@ class _Characters:
             shape, score, left = pending.pop()
             edges, options = self.edge_states(shape), []
             for sample in left:
-                costs, floor = (
-                    self.costs(edges, self.leaves[sample]),
-                    score + to_come(left - {sample}),
-                )
+                costs = self.costs(edges, self.leaves[sample])
+                floor = score + to_come(left - {sample})
                 options.append(
                     (
                         [i for i, cost in enumerate(costs) if floor + cost < best_score],

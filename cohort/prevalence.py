@@ -31,10 +31,8 @@ class Prevalence:
 
         They are ordered by their values, so that nothing depends on names or row order.
         """
-        groups, doubtful = (
-            arrays.groups(clusters, arrays.row_keys(self.values)),
-            self.unknown_ploidy,
-        )
+        groups = arrays.groups(clusters, arrays.row_keys(self.values))
+        doubtful = self.unknown_ploidy
         return [group if doubtful[group].all() else group[~doubtful[group]] for group in groups]
 
 

@@ -7,7 +7,7 @@ import typer
 from conftest import ROOT
 
 from cohort import Cohort
-from cohort.cli.commands import app
+from cohort.cli.app import app
 from cohort.settings import MEANINGS
 
 

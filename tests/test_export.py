@@ -84,10 +84,8 @@ def test_fishplot_input_nests_and_has_no_gaps(cohort):
     cohort.update()
     for patient in cohort.patients()["patient"]:
         table = cohort.export("fishplot", patient)
-        percent, parents = (
-            table["percent"].to_numpy().reshape(6, 8).T,
-            table["parent"][:8].to_numpy(),
-        )
+        percent = table["percent"].to_numpy().reshape(6, 8).T
+        parents = table["parent"][:8].to_numpy()
         for parent, room in enumerate([np.full(6, 100), *percent]):
             assert (percent[parents == parent].sum(axis=0) <= room).all()
         assert (parents <= np.arange(8)).all() and percent[0].min() > 99.9

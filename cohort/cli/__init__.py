@@ -3,9 +3,12 @@
 import io
 import sys
 
-from cohort.cli.commands import app
+from cohort.cli import jobs, questions
+from cohort.cli.app import app
 from cohort.cli.output import say
 from cohort.errors import CohortError
+
+__all__ = ["jobs", "main", "questions"]  # importing them registers their commands
 
 
 def main(args: list[str] | None = None) -> None:

@@ -100,10 +100,8 @@ class Fitter:
         overlap = np.sqrt(chance) @ np.sqrt(chance).T / np.sqrt(new.shares)
         np.fill_diagonal(overlap, -1)
         partner = overlap[free].argmax(axis=1)
-        together, both = (
-            old.shares[free] + old.shares[partner],
-            exposure[:, free] + exposure[:, partner],
-        )
+        together = old.shares[free] + old.shares[partner]
+        both = exposure[:, free] + exposure[:, partner]
         blend = ratio(exposure[:, free], both, 0.5)
         pooled = blend * new.levels[:, free] + (1 - blend) * new.levels[:, partner]
 

@@ -77,10 +77,8 @@ def _resample_mean(values: Floats, n_draws: int, rng: np.random.Generator) -> tu
     offsets, counts = np.where(known, values - center, 0), known.astype(float)
     if len(values) > _MOST_UNITS:
         # Sums of random groups of variants, scaled to the variants' spread, resample in fixed time.
-        order, starts = (
-            rng.permutation(len(values)),
-            np.arange(_MOST_UNITS) * len(values) // _MOST_UNITS,
-        )
+        order = rng.permutation(len(values))
+        starts = np.arange(_MOST_UNITS) * len(values) // _MOST_UNITS
         sums, counts = (np.add.reduceat(cells[order], starts) for cells in (offsets, counts))
         offsets = sums * np.sqrt(arrays.ratio((offsets**2).sum(axis=0), (sums**2).sum(axis=0), 0))
     n_units = len(offsets)

@@ -24,10 +24,8 @@ class Problem:
 
     def without(self, clusters: Ints, samples: Ints) -> "Problem":
         """This problem less some clusters and samples, and less the samples then left empty."""
-        clusters, samples = (
-            np.setdiff1d(self.clusters, clusters),
-            np.setdiff1d(self.samples, samples),
-        )
+        clusters = np.setdiff1d(self.clusters, clusters)
+        samples = np.setdiff1d(self.samples, samples)
         cells = np.ix_(clusters, samples)
         holds_tumor: Bools = self.levels.present[cells].any(axis=0)
         if not holds_tumor.any():  # faint samples are better than none

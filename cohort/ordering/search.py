@@ -116,10 +116,8 @@ class Search:
 
     def _plausible(self, prior: Prior) -> Bools:
         pairs = self.families.pairs()
-        parents, members = (
-            self.families.parents[pairs.ravel()],
-            self.families.members[pairs.ravel()],
-        )
+        parents = self.families.parents[pairs.ravel()]
+        members = self.families.members[pairs.ravel()]
         excess = Likelihood(self.levels, prior).excess(parents, members)
         cost = (np.maximum(excess - 1, 0) ** 2 / 2).sum(axis=1).reshape(pairs.shape)
         np.fill_diagonal(cost, np.inf)

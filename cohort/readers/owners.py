@@ -15,11 +15,9 @@ def find_owners(batch: Batch) -> None:
     _correct_timelines(batch)
     nameless = [source for source in batch.sources if source.layout.column_name("patient") is None]
     if not batch.options.patient:
-        calls, segments, sheets = (
-            [s for s in nameless if s.layout.format.name in CALLERS],
-            [s for s in nameless if s.layout.format.content == "segments"],
-            [s for s in nameless if s.layout.format.content == "samples"],
-        )
+        calls = [s for s in nameless if s.layout.format.name in CALLERS]
+        segments = [s for s in nameless if s.layout.format.content == "segments"]
+        sheets = [s for s in nameless if s.layout.format.content == "samples"]
         _follow_samples(batch, calls, untold=calls + segments + sheets)
         _follow_samples(batch, segments + sheets, untold=segments + sheets)
         for source in nameless:

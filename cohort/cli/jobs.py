@@ -1,0 +1,209 @@
+"""The commands that change the database or write files."""
+
+import shlex
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Argument, Context, Option
+
+from cohort.cli.app import (
+    FormatOption,
+    NameOption,
+    PatientsArgument,
+    SchedulerOption,
+    WorkersOption,
+    app,
+    open_cohort,
+    pairs,
+)
+from cohort.cli.output import Format, plural, progress, say, show
+from cohort.cli.questions import show_subgroups, show_tree
+from cohort.settings import check_name
+from cohort.trees import Kind
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+command = partial(app.command, rich_help_panel="Jobs")
+
+
+@command()
+def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("cohort-demo")) -> None:
+    """Simulate a small longitudinal cohort, and run the whole job on it."""
+    from cohort.api import Cohort
+
+    with progress() as advance:
+        cohort = Cohort.demo(folder, advance)
+    show_tree(cohort, cohort.tree("P0003"), "table")
+    print()
+    show_subgroups(cohort.subgroups(), "table")
+    say(f"\nNext, try: cohort --db {shlex.quote(str(cohort.path))} patients")
+
+
+@command("import")
+def import_(
+    context: Context,
+    paths: Annotated[list[Path], Argument(metavar="PATH...", help="Files or folders.")],
+    patient: Annotated[str | None, Option(help="For files that name no patient.")] = None,
+    sample: Annotated[str | None, Option(help="For files that name no sample.")] = None,
+    date: Annotated[str | None, Option(help="For samples with no date, as 2026-03-17.")] = None,
+    from_: Annotated[
+        str | None, Option("--from", metavar="FORMAT", help="Default: recognize each file.")
+    ] = None,
+    units: Annotated[
+        Literal["percent", "fraction"] | None,
+        Option(help="Of VAF and CCF, if a file leaves it open."),
+    ] = None,
+    column: Annotated[
+        list[str] | None, Option(metavar="ROLE=NAME", help="The column that plays a role.")
+    ] = None,
+    replace: Annotated[
+        bool, Option("--replace", help="Let new values win over stored ones.")
+    ] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Check and summarize; store nothing.")
+    ] = False,
+    verbose: Annotated[bool, Option("--verbose", help="List every line left out.")] = False,
+    format: FormatOption = "table",
+) -> None:
+    """Store variant calls, copy number, sheets or trees: all of the files, or none."""
+    with progress():
+        imported = open_cohort(context).import_(
+            *paths,
+            patient=patient,
+            sample=sample,
+            date=date,
+            format=from_,
+            units=units,
+            columns=pairs(column, "--column ROLE=NAME"),
+            replace=replace,
+            dry_run=dry_run,
+        )
+    show(imported.files, format)
+    for file, reason, lines in (
+        imported.left_out.group_by("file", "reason", maintain_order=True).agg("line").rows()
+    ):
+        shown = lines if verbose else lines[:20]
+        more = f" and {len(lines) - len(shown):,} more (see --verbose)" * (shown != lines)
+        say(f"{file}: left out, {reason}: line {', '.join(map(str, shown))}{more}")
+    for note in imported.notes:
+        say(note)
+    changes = ", ".join(
+        plural(count, table.replace("_", " ").removesuffix("s"))
+        for table, count in imported.changed.items()
+        if count
+    )
+    verb = "Would store" if dry_run else "Stored"
+    say(f"{verb} {changes}." if changes else "Nothing changed: all of this is already stored.")
+
+
+@command()
+def update(
+    context: Context,
+    patients: PatientsArgument = None,
+    workers: WorkersOption = 1,
+    scheduler: SchedulerOption = None,
+    format: FormatOption = "table",
+) -> None:
+    """Recompute stale patients, and place them in the standing subgroups."""
+    with progress() as advance:
+        cohort = open_cohort(context, progress=advance)
+        computed = cohort.update(*patients or [], workers=workers, scheduler=scheduler)
+    if len(computed) or format != "table":
+        show(computed, format)
+    say(f"Computed {plural(len(computed), 'patient')}.")
+    _exit_if_failed(computed)
+
+
+@command()
+def recluster(
+    context: Context,
+    name: NameOption = "main",
+    trees: Annotated[Kind | None, Option(help="The trees to group. At first: clonal.")] = None,
+    k: Annotated[
+        int | None, Option("--k", min=0, help="Subgroups. At first, or 0: by the gap statistic.")
+    ] = None,
+    where: Annotated[
+        str | None, Option(metavar="SQL", help="Group the patients who meet this; '' for all.")
+    ] = None,
+    workers: WorkersOption = 1,
+    scheduler: SchedulerOption = None,
+    format: FormatOption = "table",
+) -> None:
+    """Update, then regroup patients by tree shape. A grouping remembers its options."""
+    with progress() as advance:
+        cohort = open_cohort(context, progress=advance)
+        summary = cohort.recluster(
+            name, trees=trees, k=k, where=where, workers=workers, scheduler=scheduler
+        )
+    show_subgroups(summary, format)
+    _exit_if_failed(cohort.patients())
+
+
+def _exit_if_failed(patients: "pl.DataFrame") -> None:
+    failures = patients.filter(state="failed").select("patient", "note").rows()
+    for patient, reason in failures:
+        say(f"{patient} failed: {reason}")
+    if failures:
+        raise typer.Exit(1)
+
+
+@command()
+def export(
+    context: Context,
+    what: Annotated[
+        str,
+        Argument(
+            metavar="WHAT",
+            help="variants, edges, newick, fishplot, clonevol, pyclone-vi, pairtree, revolver, "
+            "or the name of a view.",
+        ),
+    ],
+    patient: Annotated[str | None, Argument(metavar="[PATIENT]")] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="Its suffix chooses TSV, CSV or Parquet.")
+    ] = None,
+    trees: Annotated[Kind | None, Option(help="For edges and newick.")] = None,
+    all_: Annotated[bool, Option("--all", help="With the alternative trees.")] = False,
+    format: Annotated[Format, Option("--format", help="How to print rows, without -o.")] = "tsv",
+) -> None:
+    """Write results, or input for another tool."""
+    exported = open_cohort(context).export(what, patient, output, trees=trees, all=all_)
+    if output:
+        say(f"Wrote {output}.")
+    elif what == "newick":
+        print("\n".join(exported["newick"]))
+    else:
+        show(exported, format)
+
+
+@command()
+def config(
+    context: Context,
+    changes: Annotated[list[str] | None, Argument(metavar="[SETTING=VALUE]...")] = None,
+    patient: Annotated[str | None, Option(help="Default: the whole cohort.")] = None,
+    unset: Annotated[list[str] | None, Option(metavar="SETTING", help="Forget a setting.")] = None,
+    format: FormatOption = "table",
+) -> None:
+    """Show or change the analysis settings of the cohort, or of one patient."""
+    values = dict.fromkeys(map(check_name, unset or [])) | {
+        check_name(name): value for name, value in pairs(changes, "SETTING=VALUE").items()
+    }
+    show(open_cohort(context).config(patient, **values), format)
+
+
+@command()
+def simulate(
+    folder: Annotated[Path, Argument(metavar="DIR")],
+    patients: Annotated[int, Option(min=1, help="How many.")] = 20,
+    family: Annotated[str, Option(help="course, A, B, sparse-KxS or dense-KxS.")] = "course",
+    seed: Annotated[int, Option(min=0, help="The same seed gives the same patients.")] = 0,
+) -> None:
+    """Write simulated patients into a folder, with their true trees in truth/."""
+    from cohort.api import Cohort
+
+    Cohort.simulate(folder, patients, family=family, seed=seed)
+    say(f"Wrote {plural(patients, 'patient')}. Next: cohort import {shlex.quote(str(folder))}")

@@ -1,0 +1,174 @@
+"""The commands that only ask the database."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Context, Option
+
+from cohort.cli.app import (
+    FormatOption,
+    NameOption,
+    PatientArgument,
+    PatientsArgument,
+    app,
+    open_cohort,
+)
+from cohort.cli.output import Format, say, show
+from cohort.trees import Kind
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from cohort.api import Cohort
+
+command = partial(app.command, rich_help_panel="Questions")
+
+
+@command()
+def status(context: Context, format: FormatOption = "table") -> None:
+    """What is stored, stale, failed or flagged, and why."""
+    show(open_cohort(context).status(), format)
+
+
+@command()
+def patients(
+    context: Context, names: PatientsArgument = None, format: FormatOption = "table"
+) -> None:
+    """A row for each patient."""
+    show(open_cohort(context).patients(*names or []), format)
+
+
+@command()
+def tree(
+    context: Context,
+    patient: PatientArgument,
+    rank: Annotated[int, Option(min=1, help="Which tree; 1 is the best.")] = 1,
+    all_: Annotated[bool, Option("--all", help="Every stored tree.")] = False,
+    trees: Annotated[
+        Kind | None, Option(help="Default: the first kind that the patient has.")
+    ] = None,
+    pruned: Annotated[
+        bool, Option("--pruned", help="Without clusters seen in one sample.")
+    ] = False,
+    format: FormatOption = "table",
+) -> None:
+    """Draw a patient's best tree, with support, fractions and drivers."""
+    cohort = open_cohort(context)
+    edges = cohort.tree(patient, rank=rank, all=all_, trees=trees, pruned=pruned)
+    show_tree(cohort, edges, format)
+
+
+def show_tree(cohort: "Cohort", edges: "pl.DataFrame", format: Format) -> None:
+    from cohort.cli.drawing import draw_trees, explain_conflicts
+
+    patient = edges["patient"][0]
+    status = cohort.patients(patient).row(0, named=True)
+    if format == "table":
+        print(draw_trees(edges, cohort.fractions(patient), status))
+    else:
+        show(edges, format)
+    if edges["passes_sum_rule"][0] is False:
+        (print if format == "table" else say)(
+            explain_conflicts(cohort.conflicts(patient), cohort.config(patient))
+        )
+    if edges["trees"][0] == "clonal":
+        flagged = cohort.clusters(patient).drop_nulls(["cluster", "flags"])
+        for cluster, in_tree, flags in flagged.select("cluster", "in_tree", "flags").rows():
+            say(
+                f"Cluster {cluster} is flagged{'' if in_tree else ' and not in the tree'}: {flags}."
+            )
+    _warn_if_stale(status)
+
+
+def _warn_if_stale(status: dict[str, Any]) -> None:
+    if status["state"] == "stale":
+        say(f"This is out of date, because {status['note']}. Run `cohort update`.")
+
+
+@command()
+def clusters(context: Context, patient: PatientArgument, format: FormatOption = "table") -> None:
+    """A patient's clusters with their flags, and why any variants are in none."""
+    show(open_cohort(context).clusters(patient), format)
+
+
+@command()
+def seeding(
+    context: Context,
+    patient: PatientArgument,
+    source: Annotated[str | None, Option(help="The seeding sample. Default: the earliest.")] = None,
+    format: FormatOption = "table",
+) -> None:
+    """Which clones seeded each later sample, and whether one did or several."""
+    show(open_cohort(context).seeding(patient, source=source), format)
+
+
+@command()
+def monitor(
+    context: Context,
+    patient: PatientArgument,
+    as_of: Annotated[str | None, Option(metavar="RUN|DATE", help="What was reported then.")] = None,
+    format: FormatOption = "table",
+) -> None:
+    """A patient's course: samples, treatments, burden, clones and events."""
+    from cohort.cli.course import draw_course
+
+    cohort = open_cohort(context)
+    course = cohort.monitor(patient, as_of=as_of)
+    if format == "table":
+        details = cohort.monitor_details(patient)
+        if as_of:  # growth and hot sites are today's
+            details |= {name: details[name].clear() for name in ("growth", "hot_sites")}
+        print(draw_course(course, details))
+    else:
+        show(course, format)
+    if not as_of:
+        _warn_if_stale(cohort.patients(patient).row(0, named=True))
+
+
+@command()
+def changes(
+    context: Context,
+    since: Annotated[str | None, Option(metavar="RUN|DATE", help="Default: the last job.")] = None,
+    format: FormatOption = "table",
+) -> None:
+    """New events, changed trees and subgroups, and failures, the most urgent first."""
+    found = open_cohort(context).changes(since)
+    if format != "table":
+        show(found, format)
+    elif len(found):
+        show(found.drop("urgency", "reported_at"), format)
+    else:
+        say("Nothing is new.")
+
+
+@command()
+def panel(
+    context: Context,
+    patient: PatientArgument,
+    size: Annotated[int, Option("--size", "-n", min=1, help="How many variants.")] = 24,
+    format: FormatOption = "table",
+) -> None:
+    """The variants that best track every clone of a patient, for the next assay."""
+    show(open_cohort(context).panel(patient, size), format)
+
+
+@command()
+def subgroups(context: Context, name: NameOption = "main", format: FormatOption = "table") -> None:
+    """The subgroups of a grouping."""
+    show_subgroups(open_cohort(context).subgroups(name), format)
+
+
+def show_subgroups(summary: "pl.DataFrame", format: Format) -> None:
+    show(summary.drop("note") if format == "table" else summary, format)
+    if note := summary["note"][0]:
+        say(f"Note: {note}.")
+
+
+@command()
+def sql(
+    context: Context,
+    query: Annotated[str, Argument(metavar="QUERY")],
+    format: FormatOption = "table",
+) -> None:
+    """Run one read-only query."""
+    show(open_cohort(context).sql(query), format)
