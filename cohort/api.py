@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import polars as pl
 
-from cohort import settings
+from cohort import settings, upkeep
 from cohort.errors import UsageError, unknown
 from cohort.pipeline.update import Progress, update
 from cohort.store import Connection, Store, query
@@ -223,6 +223,11 @@ class Cohort:
                 raise unknown("grouping", name, sorted(names))
             return db.frame("FROM subgroup_summary WHERE name = $name ORDER BY subgroup", name=name)
 
+    def similar(self, patient: str, n: int = 10, *, trees: Kind | None = None) -> pl.DataFrame:
+        """The patients whose trees are nearest in shape, by the distance between their vectors."""
+        kind = self.tree(patient, trees=trees)["trees"][0]
+        return self._frame(query("similar"), patient=patient, trees=kind, n=max(n, 0))
+
     def sql(self, query: str) -> pl.DataFrame:
         """Run one read-only query. It can reach nothing but this database."""
         with self._store.read() as db:
@@ -271,6 +276,20 @@ class Cohort:
             value=pl.Series([settings.as_text(json.loads(value)) for value in listed["value"]]),
             meaning=pl.col("setting").replace(settings.MEANINGS),
         )
+
+    def check(self) -> pl.DataFrame:
+        """A row for each kind of fault in the database, so none if it is sound."""
+        with self._store.read() as db:
+            return upkeep.check(db)
+
+    def backup(self, path: PathLike) -> None:
+        """Copy the database to a new file."""
+        self._store.back_up(Path(path))
+
+    def remove(self, patient: str) -> None:
+        """Erase a patient and their history, leaving no trace in the file. It cannot be undone."""
+        self.patients(patient)  # so that a mistyped name costs no copy
+        self._store.rewrite(lambda db: upkeep.erase(db, _patient_id(db, patient), patient))
 
     @staticmethod
     def simulate(

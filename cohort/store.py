@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from importlib.resources import files
@@ -143,8 +143,7 @@ class Store:
         with self._reporting(), self._gate(), _owner_only(), ExitStack() as stack:
             path, is_new = self.path, not self.path.exists()
             if is_new:
-                draft = TemporaryDirectory(prefix=f"{path.name}.", dir=path.parent)
-                path = Path(stack.enter_context(draft)) / path.name
+                path = Path(stack.enter_context(_drafts(path))) / path.name
             with closing(self._connect(path, read_only=False)) as raw:
                 connection = Connection(raw)
                 raw.begin()
@@ -157,6 +156,33 @@ class Store:
                     connection.run("CHECKPOINT")
             if is_new:
                 path.replace(self.path)
+
+    def back_up(self, target: Path) -> None:
+        """Copy through DuckDB, since a copy of the file alone lacks what is still in its log."""
+        if target.exists() or not target.parent.is_dir():
+            raise UsageError(f"{target} must be a new file, in a folder that exists.")
+        with self._copied(target.resolve()) as copy:
+            copy.replace(target)
+
+    def rewrite(self, edit: Callable[[Connection], None]) -> None:
+        """Swap in an edited copy. Unlike a transaction, it leaves no deleted value in the bytes."""
+        with self._copied(self.path) as copy:
+            fresh = copy.with_name("fresh.duckdb")
+            with closing(self._connect(copy, read_only=False)) as raw:
+                edit(Connection(raw))
+                _copy(Connection(raw), fresh)
+            fresh.replace(self.path)
+
+    @contextmanager
+    def _copied(self, beside: Path) -> Iterator[Path]:
+        """A private copy of the database. Nobody else uses the database until it is given back."""
+        with self.read():
+            pass  # which migrates it, or refuses it
+        with self._reporting(), self._gate(), _owner_only(), _drafts(beside) as folder:
+            with closing(self._connect(self.path, read_only=False)) as raw:
+                Connection(raw).run("CHECKPOINT")
+                _copy(Connection(raw), Path(folder) / "copy.duckdb")
+            yield Path(folder) / "copy.duckdb"
 
     def _require_file(self) -> None:
         if not self.path.is_file():
@@ -230,6 +256,19 @@ def _migrate(connection: Connection, version: int) -> None:
             connection.run(script)
         connection.run("DELETE FROM settings WHERE patient_id = -1")
         connection.insert("settings", [(-1, *default) for default in settings.DEFAULTS.items()])
+
+
+def _drafts(beside: Path) -> TemporaryDirectory[str]:
+    return TemporaryDirectory(prefix=f"{beside.name}.", dir=beside.parent)
+
+
+def _copy(connection: Connection, target: Path) -> None:
+    source = connection.value("SELECT current_database()").replace('"', '""')
+    path, version = str(target).replace("'", "''"), _WRITER["storage_compatibility_version"]
+    connection.run(
+        f"""ATTACH '{path}' AS "the copy" (STORAGE_VERSION '{version}');
+        COPY FROM DATABASE "{source}" TO "the copy"; DETACH "the copy";"""
+    )
 
 
 @contextmanager

@@ -49,6 +49,20 @@ def test_mean_tree_and_variance(forest):
     assert means == [(1, "0", 0.85), (1, "00", 0.15), (2, "0", 0.15), (2, "00", 0.85)]
 
 
+def test_similar_lists_the_nearest_trees(forest):
+    forest.update()
+    nearest = forest.similar("a", 2)
+    assert nearest["patient"].to_list() == ["b", "d"]
+    assert nearest["distance"].to_list() == pytest.approx([0.1 * 2**0.5, 0.7 * 2**0.5])
+
+
+def test_removing_a_patient_takes_them_out_of_the_mean_tree(forest):
+    forest.recluster(trees="imported")
+    forest.remove("a")
+    assert rows(forest, "subgroup_mean_trees WHERE subgroup = 1", "length") == [(0.2,), (0.8,)]
+    assert forest.subgroups()["variance"].to_list() == pytest.approx([0, 0.005])
+
+
 def test_a_grouping_remembers_its_options(forest):
     forest.recluster("old", trees="imported", k=3, where="age > 10")
     assert forest.recluster("old")["patients"].to_list() == [["b"], ["c"], ["d"]]

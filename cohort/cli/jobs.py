@@ -11,6 +11,7 @@ from typer import Argument, Context, Option
 from cohort.cli.app import (
     FormatOption,
     NameOption,
+    PatientArgument,
     PatientsArgument,
     SchedulerOption,
     WorkersOption,
@@ -20,6 +21,7 @@ from cohort.cli.app import (
 )
 from cohort.cli.output import Format, plural, progress, say, show
 from cohort.cli.questions import show_subgroups, show_tree
+from cohort.errors import UsageError
 from cohort.settings import check_name
 from cohort.trees import Kind
 
@@ -207,3 +209,23 @@ def simulate(
 
     Cohort.simulate(folder, patients, family=family, seed=seed)
     say(f"Wrote {plural(patients, 'patient')}. Next: cohort import {shlex.quote(str(folder))}")
+
+
+@command()
+def backup(context: Context, path: Annotated[Path, Argument(metavar="PATH")]) -> None:
+    """Copy the database to a new file, even while it is in use."""
+    open_cohort(context).backup(path)
+    say(f"Wrote {path}.")
+
+
+@command()
+def remove(
+    context: Context,
+    patient: PatientArgument,
+    yes: Annotated[bool, Option("--yes", help="Confirm it.")] = False,
+) -> None:
+    """Erase a patient and their history, leaving no trace in the file."""
+    if not yes:
+        raise UsageError(f"Removing {patient} cannot be undone. Add --yes to do it.")
+    open_cohort(context).remove(patient)
+    say(f"Removed {patient}. Backups and exports that you made still have them.")

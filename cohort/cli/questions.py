@@ -3,6 +3,7 @@
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
 
+import typer
 from typer import Argument, Context, Option
 
 from cohort.cli.app import (
@@ -172,3 +173,26 @@ def sql(
 ) -> None:
     """Run one read-only query."""
     show(open_cohort(context).sql(query), format)
+
+
+@command()
+def similar(
+    context: Context,
+    patient: PatientArgument,
+    n: Annotated[int, Option("-n", min=1, help="How many.")] = 10,
+    trees: Annotated[Kind | None, Option(help="Default: the first kind that they have.")] = None,
+    format: FormatOption = "table",
+) -> None:
+    """The patients whose trees are nearest in shape."""
+    show(open_cohort(context).similar(patient, n, trees=trees), format)
+
+
+@command()
+def check(context: Context, format: FormatOption = "table") -> None:
+    """Look for faults in the database, and exit with 1 if there are any."""
+    faults = open_cohort(context).check()
+    if len(faults) or format != "table":
+        show(faults, format)
+    if len(faults):
+        raise typer.Exit(1)
+    say("No faults found.")

@@ -129,6 +129,7 @@ def _save(
     for table, rows in tables.items():
         db.run(f"DELETE FROM {table} WHERE name = $name", name=name)
         db.insert(table, [(name, *row) for row in rows])
+    db.run("DELETE FROM memberships WHERE patient_id NOT IN (SELECT patient_id FROM patients)")
     # Patients whom another job recomputed meanwhile are placed by their new vectors.
     db.register("grouped", patients)
     db.run(query("recomputed_meanwhile"))
