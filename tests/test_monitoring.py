@@ -79,6 +79,8 @@ def test_growth_rate():
     days = np.array([0, 30, 60, 90])
     (fit,) = course([0.002 * 2 ** (days / 20)], days=days).growth
     assert fit.low < np.log(2) / 20 < fit.high < 1.25 * fit.low
+    (fit,) = course([[0.5, 0.01, 0.02, 0.04]], days=days).growth
+    assert fit.first == 1 and fit.low < np.log(2) / 30 < fit.high
 
 
 def calls(cohort, sample):

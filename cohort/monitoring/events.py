@@ -89,7 +89,7 @@ def _name(rose: bool, is_detected: bool, was_detected: bool, was_ever_detected: 
 def growth(
     clones: Detection, days: Floats, materials: Sequence[str | None], alpha: float
 ) -> Iterator[Growth]:
-    """Over each clone's latest run of detections, in each material but tissue."""
+    """Over each clone's latest run of detections in one direction, in each material but tissue."""
     for material in sorted({m for m in materials if m != "tissue"}, key=str):
         dated = np.flatnonzero(np.array([m == material for m in materials]) & ~np.isnan(days))
         dated = dated[np.argsort(days[dated], kind="stable")]
@@ -97,6 +97,8 @@ def growth(
             points = dated[~np.isnan(prevalence[dated])][-_GROWTH_POINTS[1] :]
             misses = np.flatnonzero(~clones.detected[clone, points])
             points = points[misses.max(initial=-1) + 1 :]
+            rises = np.diff(prevalence[points]) > 0
+            points = points[np.flatnonzero(rises != rises[-1:]).max(initial=-1) + 1 :]
             if len(set(days[points])) >= _GROWTH_POINTS[0]:
                 rate, sd = _slope(days, prevalence, clones.variance[clone], points)
                 reach = -special.ndtri(alpha / 2) * sd
