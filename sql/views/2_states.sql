@@ -54,13 +54,20 @@ SELECT patient, state, n_samples, n_variants, coalesce(n_clusters, 0) AS n_clust
     CASE
         WHEN state = 'empty' THEN 'no measurements and no tree'
         WHEN state = 'failed' THEN failure
-        WHEN state = 'current' AND n_passing = 0 THEN 'no tree passes the sum rule'
-        WHEN state = 'current' THEN note
+        WHEN state = 'current' THEN nullif(concat_ws('; ',
+            note,
+            if(n_passing = 0, 'no tree passes the sum rule', NULL),
+            if(n_flagged > 0, 'a cluster is flagged', NULL),
+            if(looks_swapped, 'a sample looks swapped', NULL)
+        ), '')
         WHEN same_inputs ISNULL THEN 'not yet analysed'
         WHEN same_inputs THEN 'the settings changed'
         ELSE 'the data changed'
     END AS note
 FROM patient_states
 LEFT JOIN (
-    SELECT patient_id, run_id, count(*) AS n_clusters FROM clusters GROUP BY ALL
+    SELECT patient_id, run_id, count(*) AS n_clusters, count(flag) AS n_flagged FROM clusters GROUP BY ALL
+) USING (patient_id, run_id)
+LEFT JOIN (
+    SELECT DISTINCT patient_id, run_id, looks_swapped FROM burdens WHERE looks_swapped
 ) USING (patient_id, run_id);
