@@ -68,6 +68,23 @@ def clustering_seconds(family: str, n_patients: int, seed: int) -> float:
     return (time.process_time() - start) / n_patients
 
 
+def with_true_levels(family: str, n_patients: int, seed: int) -> float:
+    """The ARI of putting each variant in its likeliest cluster, knowing the true levels."""
+    background, found = (0.01 if family in ("A", "B") else 0.001) / 3, []
+    for patient in (simulate(family, seed, number) for number in range(n_patients)):
+        vaf = patient.ccf * patient.purity / 2 + background
+        fit = patient.alt_reads @ np.log(vaf.T) + (
+            patient.total_reads - patient.alt_reads
+        ) @ np.log1p(-vaf.T)
+        likeliest = (fit + np.log(np.bincount(patient.clusters))).argmax(axis=1)
+        found.append(
+            adjusted_rand_index(
+                *(pl.Series(c).cast(pl.String) for c in (patient.clusters, likeliest))
+            )
+        )
+    return np.mean(found)
+
+
 def run_own(folder: Path, family: str, n_patients: int, seed: int) -> dict:
     cohort = Cohort(folder.with_suffix(".duckdb"))
     cohort.import_(unlabelled(folder, family, n_patients, seed))
@@ -80,6 +97,7 @@ def run_own(folder: Path, family: str, n_patients: int, seed: int) -> dict:
         {"family": family, "tool": "cohort", "patients": n_patients}
         | found
         | {"CPU s": clustering_seconds(family, n_patients, seed), "whole update": seconds}
+        | {"ARI with true levels": with_true_levels(family, n_patients, seed)}
     )
 
 
