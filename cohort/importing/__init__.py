@@ -13,7 +13,12 @@ MAX_CELLS = 50_000_000
 """Variants times samples, for one patient."""
 
 _MERGES = (
-    Merge("attributes", "patient_id attribute", "value", rows="incoming_attributes"),
+    Merge(
+        "attributes",
+        "patient_id attribute",
+        "value",
+        rows="JOIN patients USING (patient) WHERE value NOTNULL",
+    ),
     Merge("treatments", "patient_id treatment start_date start_day", "end_date end_day"),
     Merge("imported_trees", "patient_id", "edges"),
     Merge(
@@ -23,7 +28,12 @@ _MERGES = (
         id="sample_id",
         id_order="ORDER BY arrival, place",
     ),
-    Merge("segments", "patient_id sample_id", "spans", rows="incoming_segments"),
+    Merge(
+        "segments",
+        "patient_id sample_id",
+        "spans",
+        rows="JOIN patients USING (patient) JOIN samples USING (patient_id, sample)",
+    ),
     Merge(
         "variants",
         "patient_id variant",
@@ -34,7 +44,7 @@ _MERGES = (
         "measurements",
         "patient_id sample_id variant_id",
         "alt_reads total_reads vaf, ccf ccf_sd, major_cn minor_cn, normal_cn, var_read_prob",
-        rows="incoming_measurements",
+        rows="",  # `_look_up_ids` has given them their keys
     ),
 )
 

@@ -24,8 +24,8 @@ class Merge:
     id: str | None = None
     """A column that numbers the new rows."""
     id_order: str = ""
-    rows: str | None = None
-    """The query for the new rows, if it takes more than looking up their patient."""
+    rows: str = "JOIN patients USING (patient)"
+    """The SQL that gives the new rows their keys, to follow `FROM new_<table>`."""
 
     @property
     def keys(self) -> list[str]:
@@ -64,10 +64,9 @@ class Merge:
             ]
         last_id = f"(SELECT coalesce(max({self.id}), 0) FROM {self.table})"
         numbering = f", {last_id} + row_number() OVER ({self.id_order}) AS {self.id}"
-        joined = f"FROM new_{self.table} JOIN patients USING (patient)"
         return {
             "table": self.table,
-            "rows": query(self.rows) if self.rows else joined,
+            "rows": f"FROM new_{self.table} {self.rows}",
             "keys": ", ".join(self.keys),
             "columns": ", ".join(columns),
             "typed": ", ".join(

@@ -61,7 +61,15 @@ def _ordering_rows(ordering: Ordering, sample_ids: Sequence[int]) -> Rows:
             yield from _tree_rows(kind, rank, one.tree, one.probability, passes, one.support)
 
     cells = np.argwhere(ordering.measured).tolist()
-    values = np.stack(list(vars(ordering.fractions).values()), axis=2)[ordering.measured].tolist()
+    shares = ordering.fractions
+    columns = (
+        shares.cluster_ccf,
+        shares.clone_fraction,
+        shares.low,
+        shares.high,
+        shares.p_negative,
+    )
+    values = np.stack(columns, axis=2)[ordering.measured].tolist()
     present = ordering.present[ordering.measured].tolist()
     for (clone, sample), row, is_present in zip(cells, values, present, strict=True):
         yield "fractions", (sample_ids[sample], best.names[clone], *row, is_present)

@@ -1,1 +1,0 @@
-FROM new_attributes JOIN patients USING (patient) WHERE value NOTNULL

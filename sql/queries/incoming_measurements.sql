@@ -1,1 +1,0 @@
-FROM new_measurements
