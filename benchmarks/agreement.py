@@ -1,6 +1,7 @@
 """How far clusters and trees agree with true ones. An unassigned variant is a cluster alone."""
 
 import polars as pl
+from sklearn.metrics import normalized_mutual_info_score, rand_score
 
 
 def _table(truth: pl.Series, found: pl.Series) -> pl.DataFrame:
@@ -21,6 +22,15 @@ def adjusted_rand_index(truth: pl.Series, found: pl.Series) -> float:
     chance = pairs("truth") * pairs("found") / (len(truth) * (len(truth) - 1) / 2)
     most = (pairs("truth") + pairs("found")) / 2
     return (pairs("truth", "found") - chance) / (most - chance) if most > chance else 1.0
+
+
+def external_indices(truth: pl.Series, found: pl.Series) -> dict[str, float]:
+    cells = _table(truth, found)
+    return {
+        "purity": cells.group_by("found").agg(pl.max("n"))["n"].sum() / len(truth),
+        "NMI": normalized_mutual_info_score(truth, found),
+        "Rand": rand_score(truth, found),
+    }
 
 
 def relations_right(

@@ -9,9 +9,9 @@ from cohort import arrays
 from cohort.arrays import Bools, Floats, Ints
 from cohort.clustering import cluster_variants
 from cohort.clustering.flags import level_flags
-from cohort.clustering.naming import name_clusters
 from cohort.errors import CohortError
 from cohort.monitoring import Course, follow
+from cohort.naming import name_clusters
 from cohort.ordering import NothingToOrderError, Ordering, order_clones
 from cohort.parsimony import parsimony_tree
 from cohort.reads import Reads
@@ -76,16 +76,6 @@ class Analysis:
 
 
 def analyse(patient: Patient) -> Analysis:
-    """Never raises: one patient's failure must not stop the others."""
-    try:
-        return _analyse(patient)
-    except CohortError as error:
-        return Analysis(failure=str(error))
-    except Exception as error:
-        return Analysis(failure=f"{type(error).__name__}: {error}")
-
-
-def _analyse(patient: Patient) -> Analysis:
     if len(patient.samples) > MAX_SAMPLES:
         raise CohortError(f"{len(patient.samples)} samples is past the limit of {MAX_SAMPLES}")
     settings = patient.settings

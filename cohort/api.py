@@ -11,9 +11,14 @@ import polars as pl
 
 from cohort import settings, upkeep
 from cohort.errors import UsageError, unknown
+from cohort.pipeline import groupings
+from cohort.pipeline.recluster import recluster
+from cohort.pipeline.runs import Run
 from cohort.pipeline.update import Progress, update
+from cohort.pipeline.workers import Workers
+from cohort.settings import TIMEOUT_SECONDS
 from cohort.store import Connection, Store, query
-from cohort.trees import Kind
+from cohort.trees import Kind, Lengths, Method
 
 if TYPE_CHECKING:
     from cohort.importing import Imported
@@ -59,14 +64,21 @@ class Cohort:
         return store_batch(self._store, batch, replace, dry_run)
 
     def update(
-        self, *patients: str, workers: int = 1, scheduler: str | None = None
+        self,
+        *patients: str,
+        workers: int = 1,
+        scheduler: str | None = None,
+        timeout: float = TIMEOUT_SECONDS,
     ) -> pl.DataFrame:
         """Recompute the stale patients, or those of them named. Returns a row for each."""
         if patients:
-            with self._store.read() as db:
-                for patient in patients:
-                    _patient_id(db, patient)
-        return update(self._store, patients, workers, scheduler, self._progress)
+            self.patients(*patients)
+        run = Run(self._store, "update")
+        computed = update(
+            self._store, run, patients, Workers(workers, scheduler, timeout), self._progress
+        )
+        run.finish()
+        return computed
 
     def recluster(
         self,
@@ -75,19 +87,21 @@ class Cohort:
         trees: Kind | None = None,
         k: int | None = None,
         where: str | None = None,
+        method: Method | None = None,
+        lengths: Lengths | None = None,
         workers: int = 1,
         scheduler: str | None = None,
+        timeout: float = TIMEOUT_SECONDS,
     ) -> pl.DataFrame:
         """Update, then regroup. A grouping remembers its options; `k=0` and `where=""` clear."""
-        from cohort.pipeline.recluster import recluster, remembered
-
-        if k is not None and k < 0:
-            raise UsageError("k must be 1 or more, or 0 to let the gap statistic choose.")
-        grouping = remembered(self._store, name, trees and _kind(trees), k, where)
-        with self._store.write() as db:
-            run = db.start_run("recluster")
-        update(self._store, [], workers, scheduler, self._progress, run)
-        recluster(self._store, grouping, run)
+        with self._store.read() as db:
+            grouping = groupings.remembered(
+                db, name, trees=trees, k=k, where=where, method=method, lengths=lengths
+            )
+        run = Run(self._store, "recluster")
+        update(self._store, run, [], Workers(workers, scheduler, timeout), self._progress)
+        recluster(self._store, run, grouping)
+        run.finish()
         return self.subgroups(name)
 
     def status(self) -> pl.DataFrame:
@@ -216,12 +230,20 @@ class Cohort:
     def subgroups(self, name: str = "main") -> pl.DataFrame:
         """A row for each subgroup of a grouping."""
         with self._store.read() as db:
-            names = [known for (known,) in db.rows("SELECT DISTINCT name FROM subgroup_summary")]
-            if not names:
-                raise UsageError("There is no grouping yet. Run `cohort recluster`.")
-            if name not in names:
-                raise unknown("grouping", name, sorted(names))
+            groupings.named(db, name)
             return db.frame("FROM subgroup_summary WHERE name = $name ORDER BY subgroup", name=name)
+
+    def associate(self, name: str = "main") -> pl.DataFrame:
+        """Test the subgroups against the number of samples, attributes, survival and drivers."""
+        from cohort.pipeline.associate import Facts, associate
+
+        with self._store.read() as db:
+            facts = Facts.read(db, groupings.named(db, name).name)
+        return associate(facts)
+
+    def driver_order(self) -> pl.DataFrame:
+        """Which driver precedes which across the cohort, with each tree counted by its chance."""
+        return self._frame("FROM driver_order ORDER BY precedes DESC, earlier, later")
 
     def similar(self, patient: str, n: int = 10, *, trees: Kind | None = None) -> pl.DataFrame:
         """The patients whose trees are nearest in shape, by the distance between their vectors."""

@@ -5,6 +5,7 @@ that reference tree, as text, so the reference is never built and no vector depe
 """
 
 from bisect import insort
+from collections.abc import Mapping
 from math import fsum
 from typing import NamedTuple
 
@@ -28,6 +29,26 @@ def register(tree: Tree) -> dict[str, float]:
         branches.clear()
     root = _join(0, below[NORMAL])
     return {position: length / root.total for position, length in root.edges if length}
+
+
+def unfold(vector: Mapping[str, float]) -> Tree:
+    """The tree of a vector, with each node named by its position."""
+
+    def parent(position: str) -> str | None:
+        above = (position[:end] for end in range(len(position) - 1, 0, -1))
+        return next((other for other in above if other in vector), None)
+
+    return Tree.from_edges(
+        (parent(position), position, vector[position]) for position in sorted(vector)
+    )
+
+
+def shape(vector: Mapping[str, float]) -> tuple[float, int, int]:
+    """The trunk's share of the length, the number of tips, and the most edges in a line."""
+    tree = unfold(vector)
+    children = tree.children()
+    trunk = tree.lengths[0] if len(children[NORMAL]) == 1 else 0.0
+    return trunk, children.count([]), int(max(tree.distances([1] * len(vector))))
 
 
 def _join(length: float, branches: list[_Branch]) -> _Branch:

@@ -9,6 +9,9 @@ from typing import Any
 
 from cohort.errors import UsageError, unknown
 
+TIMEOUT_SECONDS = 900
+"""How long one patient may take, unless a job says otherwise."""
+
 
 def _setting(default: Any, meaning: str, expects: str, parse: Callable[[Any], Any]) -> Any:
     return field(default=default, metadata={"meaning": meaning, "expects": expects, "parse": parse})

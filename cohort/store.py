@@ -1,13 +1,13 @@
 """The database file: the only code that connects to it, locks it or changes its schema."""
 
 import os
+import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import duckdb
@@ -143,7 +143,7 @@ class Store:
         with self._reporting(), self._gate(), _owner_only(), ExitStack() as stack:
             path, is_new = self.path, not self.path.exists()
             if is_new:
-                path = Path(stack.enter_context(_drafts(path))) / path.name
+                path = stack.enter_context(_drafts(path)) / path.name
             with closing(self._connect(path, read_only=False)) as raw:
                 connection = Connection(raw)
                 raw.begin()
@@ -181,8 +181,8 @@ class Store:
         with self._reporting(), self._gate(), _owner_only(), _drafts(beside) as folder:
             with closing(self._connect(self.path, read_only=False)) as raw:
                 Connection(raw).run("CHECKPOINT")
-                _copy(Connection(raw), Path(folder) / "copy.duckdb")
-            yield Path(folder) / "copy.duckdb"
+                _copy(Connection(raw), folder / "copy.duckdb")
+            yield folder / "copy.duckdb"
 
     def _require_file(self) -> None:
         if not self.path.is_file():
@@ -258,8 +258,16 @@ def _migrate(connection: Connection, version: int) -> None:
         connection.insert("settings", [(-1, *default) for default in settings.DEFAULTS.items()])
 
 
-def _drafts(beside: Path) -> TemporaryDirectory[str]:
-    return TemporaryDirectory(prefix=f"{beside.name}.", dir=beside.parent)
+@contextmanager
+def _drafts(beside: Path) -> Iterator[Path]:
+    """An empty folder. Its name is fixed, so that what a killed command left there goes too."""
+    folder = beside.with_name(f"{beside.name}.cohort-draft")
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder)
 
 
 def _copy(connection: Connection, target: Path) -> None:

@@ -1,10 +1,13 @@
 """The one tree type. Clonal, parsimony and imported trees are all of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal["clonal", "parsimony", "imported"]
+Method = Literal["ward", "average", "complete", "single", "kmeans"]
+Lengths = Literal["linear", "sqrt"]
+"""How trees are grouped: by which method, and on which scale of their edges."""
 
 NORMAL = -1
 """The parent of a node that arises from normal cells. As an index it is the last of a list."""
@@ -47,3 +50,10 @@ class Tree:
             order.append(pending.pop())
             pending += children[order[-1]][::-1]
         return order
+
+    def distances(self, lengths: Sequence[float] | None = None) -> list[float]:
+        """Each node's distance from the normal cell, along its own lengths or those given."""
+        distances = [0.0] * (len(self.parents) + 1)
+        for node in self.preorder():
+            distances[node] = distances[self.parents[node]] + (lengths or self.lengths)[node]
+        return distances[:-1]

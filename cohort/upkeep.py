@@ -25,16 +25,16 @@ def check(db: Connection) -> pl.DataFrame:
 
 
 def erase(db: Connection, patient_id: int, patient: str) -> None:
-    """Delete the patient's rows, their part in the mean trees, and any grouping that names them."""
+    """Delete the patient's rows, their part in the centers, and any grouping that names them."""
     columns = _columns(db)
     naming = "SELECT name FROM groupings WHERE contains(filter, $quoted)"
     for (name,) in db.rows(naming, quoted="'" + patient.replace("'", "''") + "'"):
-        for table in ("groupings", "gaps", "subgroups", "mean_trees", "memberships", "news"):
+        for table in ("groupings", "gaps", "centers", "flows", "memberships", "news"):
             db.run(f"DELETE FROM {table} WHERE name = $name", name=name)
     db.run(f"CREATE TEMP TABLE emptier AS FROM memberships WHERE patient_id = {patient_id}")
     for table in (table for table, column in columns if column == "patient_id"):
         db.run(f"DELETE FROM {table} WHERE patient_id = {patient_id}")
-    db.run(query("refresh_mean_trees"))
+    db.run(query("refresh_centers"))
 
 
 def _columns(db: Connection) -> list[tuple[str, str]]:

@@ -21,6 +21,10 @@ settings.load_profile("seeded")
 ROOT = Path(__file__).parent.parent
 
 
+def pytest_addoption(parser):
+    parser.addoption("--kills", type=int, default=6, help="How many commands to kill at random.")
+
+
 @dataclass
 class Ran:
     status: int
@@ -42,6 +46,12 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
 def cohort():
     """The database that `run` uses too."""
     return Cohort()
+
+
+@pytest.fixture
+def six(cohort):
+    cohort.import_(*Cohort.simulate("six", 6))
+    return cohort
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from scipy import stats
 from cohort import Cohort, clustering
 from cohort.clustering import cluster_variants
 from cohort.clustering.evidence import Evidence, Noise
-from cohort.clustering.naming import name_clusters
+from cohort.naming import name_clusters
 from cohort.reads import Reads
 from cohort.simulation import simulate
 

@@ -215,6 +215,7 @@ def test_changes_has_trees_subgroups_and_failures(cohort, cases, write):
     assert cohort.changes().select("patient", "change").rows() == [
         ("big", "failed"),
         ("P0003", "tree"),
+        (None, "split"),
         ("P0003", "subgroup"),
     ]
 

@@ -1,7 +1,6 @@
 import random
 
 import polars as pl
-import pytest
 from helpers import results, rows
 
 from cohort import Cohort, analysis
@@ -14,12 +13,6 @@ def read(path):
 def save(frame, name):
     frame.write_csv(name, separator="\t")
     return name
-
-
-@pytest.fixture
-def six(cohort):
-    cohort.import_(*Cohort.simulate("six", 6))
-    return cohort
 
 
 def test_a_new_sample_recomputes_that_patient_alone(cohort):
@@ -58,24 +51,6 @@ def test_results_do_not_depend_on_the_order_of_arrival(six):
     assert results(other) == results(six)
 
 
-def test_workers_and_dask_give_the_same_results(six):
-    six.update()
-    local = Cohort("local.duckdb")
-    local.import_("six")
-    local.update(workers=2)
-    assert results(local) == results(six)
-
-    distributed = pytest.importorskip("distributed")
-    remote = Cohort("remote.duckdb")
-    remote.import_("six")
-    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0"}
-    with distributed.LocalCluster(
-        n_workers=1, threads_per_worker=1, processes=False, **options
-    ) as dask:
-        remote.update(scheduler=dask.scheduler_address)
-    assert results(remote) == results(six)
-
-
 def test_only_what_analysis_reads_makes_a_patient_stale(six, write):
     six.update()
     six.import_(write("ages.tsv", "patient age", "P0001 61"))
@@ -112,13 +87,13 @@ def test_no_tumor_is_no_failure(run, write):
 
 def test_a_result_is_dropped_if_its_inputs_changed_meanwhile(cohort, write, monkeypatch):
     cohort.import_(write("p.tsv", "variant cluster A.vaf", "v 1 40"))
-    compute = analysis._analyse
+    compute = analysis.analyse
 
     def import_while_computing(patient):
         cohort.import_(write("p.tsv", "variant cluster B.vaf", "v 1 30"))
         return compute(patient)
 
-    monkeypatch.setattr(analysis, "_analyse", import_while_computing)
+    monkeypatch.setattr(analysis, "analyse", import_while_computing)
     assert cohort.update().is_empty()
     assert cohort.patients()["state"].to_list() == ["stale"]
     cohort.update()

@@ -1,25 +1,31 @@
+from importlib import import_module
+
 import numpy as np
 import pytest
 from helpers import rows
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.sparse import csr_array
 
-from cohort import UsageError
-from cohort.subgroups import divide
+from cohort import UsageError, subgroups
+from cohort.subgroups.centers import Centers, confidence
+
+
+def divide(vectors, k, method="ward"):
+    return subgroups.divide(csr_array(vectors), np.arange(len(vectors)), k, method, seed=0)
 
 
 @pytest.mark.parametrize("k", [2, 3, 5])
 def test_gap_statistic_finds_separate_groups(k):
     rng = np.random.default_rng(k)
     truth = np.repeat(np.arange(k), 20)
-    division = divide(np.eye(6)[truth] + rng.normal(0, 0.03, (len(truth), 6)), None, seed=0)
+    division = divide(np.eye(6)[truth] + rng.normal(0, 0.03, (len(truth), 6)), None)
     assert division.labels.tolist() == truth.tolist()
-    assert division.variances == pytest.approx(6 * 0.03**2, rel=0.4)
 
 
 def test_division_is_scipys_ward_cut():
     vectors = np.random.default_rng(0).random((80, 4))
     expected = fcluster(linkage(vectors, "ward"), 6, "maxclust")
-    assert len(set(zip(divide(vectors, 6, seed=0).labels, expected, strict=True))) == 6
+    assert len(set(zip(divide(vectors, 6).labels, expected, strict=True))) == 6
 
 
 @pytest.mark.parametrize(
@@ -27,7 +33,7 @@ def test_division_is_scipys_ward_cut():
     [([1], [0]), ([1, 1, 1], [0, 0, 0]), ([1, 2], [0, 1]), ([1, 2, 2], [1, 0, 0])],
 )
 def test_tiny_and_uniform_cohorts(points, labels):
-    assert divide(np.array(points, dtype=float)[:, None], None, seed=0).labels.tolist() == labels
+    assert divide(np.array(points, dtype=float)[:, None], None).labels.tolist() == labels
 
 
 @pytest.fixture
@@ -78,3 +84,53 @@ def test_update_places_a_new_patient_in_the_nearest_subgroup(forest, write):
     forest.import_(write("e.tsv", "parent child length", "0 1 1", "1 2 5", "1 3 1"))
     forest.update()
     assert forest.subgroups()["patients"].to_list() == [["a", "b"], ["c", "d", "e"]]
+
+
+@pytest.mark.parametrize("method", ["average", "complete", "single", "kmeans"])
+@pytest.mark.parametrize("lengths", ["linear", "sqrt"])
+def test_other_methods(forest, method, lengths):
+    summary = forest.recluster(trees="imported", method=method, lengths=lengths)
+    assert summary["patients"].to_list() == [["a", "b"], ["c", "d"]]
+
+
+def test_the_approximate_linkage_agrees_and_says_so(forest, monkeypatch):
+    rng, truth = np.random.default_rng(0), np.repeat(np.arange(4), [400, 300, 200, 100])
+    monkeypatch.setattr(import_module("cohort.subgroups.partition"), "EXACT_PATIENTS", 900)
+    division = divide(np.eye(4)[truth] + rng.normal(0, 0.05, (1000, 4)), 4)
+    assert division.labels.tolist() == truth.tolist()
+    monkeypatch.setattr("cohort.pipeline.regrouping.is_approximate", lambda *_: True)
+    assert "approximate" in forest.recluster(trees="imported")["note"][0]
+
+
+def test_with_nothing_changed_recluster_writes_nothing(forest):
+    forest.recluster(trees="imported")
+    forest.recluster()
+    before = forest.path.read_bytes()
+    forest.recluster()
+    assert forest.path.read_bytes() == before
+
+
+def test_names_continue_through_a_split_and_a_merge(forest, write):
+    forest.import_(write("e.tsv", "parent child length", "0 1 6", "1 2 4"))
+    forest.recluster(trees="imported", k=2)
+    assert forest.recluster(k=3)["patients"].to_list() == [["a", "b"], ["c", "d"], ["e"]]
+    assert forest.changes()["change"].to_list() == ["split", "subgroup"]
+    assert forest.recluster(k=2)["subgroup"].to_list() == [1, 2]
+    assert forest.changes()["detail"][0] == "main: subgroup 1 and 3 became 1"
+    assert forest.recluster(k=3)["subgroup"].to_list() == [1, 2, 4]
+
+
+def test_a_patient_between_subgroups_has_low_confidence(cohort, write):
+    trunks = {f"p{n}": (n % 2) * 60 + 10 + n for n in range(20)} | {"between": 49.5}
+    lines = [f"{p} {edge}" for p, n in trunks.items() for edge in (f"0 1 {n}", f"1 2 {100 - n}")]
+    cohort.import_(write("trees.tsv", "patient parent child length", *lines))
+    cohort.recluster(trees="imported", k=2)
+    sure = dict(rows(cohort, "patient_subgroups", "patient, confidence"))
+    assert sure.pop("between") < 0.9 and min(sure.values()) > 0.95
+
+
+def test_confidence_weighs_the_alternative_trees():
+    centers = Centers.of(csr_array(np.eye(2)), np.arange(2))
+    trees, weights = csr_array([[0.9, 0.1], [0.2, 0.8]]), np.array([0.6, 0.2])
+    sure = confidence(trees, np.array([0, 0]), weights, np.array([0]), [centers])
+    assert sure == pytest.approx([0.75])

@@ -22,6 +22,9 @@ WorkersOption = Annotated[int, Option("--workers", min=1, help="Local processes 
 SchedulerOption = Annotated[
     str | None, Option("--scheduler", metavar="ADDRESS", help="A Dask scheduler to compute on.")
 ]
+TimeoutOption = Annotated[
+    float, Option("--timeout", metavar="SECONDS", help="After which a patient fails.")
+]
 PatientArgument = Annotated[str, Argument(metavar="PATIENT")]
 PatientsArgument = Annotated[
     list[str] | None, Argument(metavar="[PATIENT]...", help="Default: all.")

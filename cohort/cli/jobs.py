@@ -14,6 +14,7 @@ from cohort.cli.app import (
     PatientArgument,
     PatientsArgument,
     SchedulerOption,
+    TimeoutOption,
     WorkersOption,
     app,
     open_cohort,
@@ -22,8 +23,8 @@ from cohort.cli.app import (
 from cohort.cli.output import Format, plural, progress, say, show
 from cohort.cli.questions import show_subgroups, show_tree
 from cohort.errors import UsageError
-from cohort.settings import check_name
-from cohort.trees import Kind
+from cohort.settings import TIMEOUT_SECONDS, check_name
+from cohort.trees import Kind, Lengths, Method
 
 if TYPE_CHECKING:
     import polars as pl
@@ -108,12 +109,15 @@ def update(
     patients: PatientsArgument = None,
     workers: WorkersOption = 1,
     scheduler: SchedulerOption = None,
+    timeout: TimeoutOption = TIMEOUT_SECONDS,
     format: FormatOption = "table",
 ) -> None:
     """Recompute stale patients, and place them in the standing subgroups."""
     with progress() as advance:
         cohort = open_cohort(context, progress=advance)
-        computed = cohort.update(*patients or [], workers=workers, scheduler=scheduler)
+        computed = cohort.update(
+            *patients or [], workers=workers, scheduler=scheduler, timeout=timeout
+        )
     if len(computed) or format != "table":
         show(computed, format)
     say(f"Computed {plural(len(computed), 'patient')}.")
@@ -131,15 +135,28 @@ def recluster(
     where: Annotated[
         str | None, Option(metavar="SQL", help="Group the patients who meet this; '' for all.")
     ] = None,
+    method: Annotated[Method | None, Option(help="A linkage, or k-means. At first: ward.")] = None,
+    lengths: Annotated[
+        Lengths | None, Option(help="sqrt lets topology count for more. At first: linear.")
+    ] = None,
     workers: WorkersOption = 1,
     scheduler: SchedulerOption = None,
+    timeout: TimeoutOption = TIMEOUT_SECONDS,
     format: FormatOption = "table",
 ) -> None:
     """Update, then regroup patients by tree shape. A grouping remembers its options."""
     with progress() as advance:
         cohort = open_cohort(context, progress=advance)
         summary = cohort.recluster(
-            name, trees=trees, k=k, where=where, workers=workers, scheduler=scheduler
+            name,
+            trees=trees,
+            k=k,
+            where=where,
+            method=method,
+            lengths=lengths,
+            workers=workers,
+            scheduler=scheduler,
+            timeout=timeout,
         )
     show_subgroups(summary, format)
     _exit_if_failed(cohort.patients())

@@ -160,9 +160,35 @@ def subgroups(context: Context, name: NameOption = "main", format: FormatOption 
 
 
 def show_subgroups(summary: "pl.DataFrame", format: Format) -> None:
-    show(summary.drop("note") if format == "table" else summary, format)
-    if note := summary["note"][0]:
+    brief = summary.drop("name", "trees", "variance", "note")
+    show(brief if format == "table" else summary, format)
+    for note in summary["note"].drop_nulls().unique():
         say(f"Note: {note}.")
+
+
+@command()
+def associate(
+    context: Context,
+    name: NameOption = "main",
+    order: Annotated[
+        bool, Option("--order", help="Only which driver precedes which, in full.")
+    ] = False,
+    format: FormatOption = "table",
+) -> None:
+    """Test subgroups against sampling, attributes, survival and drivers."""
+    cohort = open_cohort(context)
+    if order:
+        return show(cohort.driver_order(), format)
+    tests = cohort.associate(name)
+    show(tests, format)
+    if format == "table" and len(orders := cohort.driver_order()):
+        print(f"\nThe commonest orders of drivers (--order lists all {len(orders):,}):")
+        show(orders.head(10), format)
+    if (tests.filter(kind="sampling")["p"].item() or 1) < 0.05:
+        say(
+            "Note: the subgroups differ in their number of samples. More samples give bushier "
+            "trees, so sampling may explain them."
+        )
 
 
 @command()

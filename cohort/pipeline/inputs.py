@@ -43,7 +43,8 @@ def read_jobs(db: Connection, ids: Sequence[int]) -> list[Job]:
     cells = db.frame(f"SELECT {columns} {of_patients('analysis_measurements', ids)}")
     cells = cells.drop(name for name in _CELLS if cells[name].null_count() == len(cells))
     states = db.rows(
-        f"SELECT patient_id, patient, fingerprint, settings {of_patients('patient_states', ids)}"
+        f"SELECT patient_id, patient, fingerprint, settings {of_patients('patient_states', ids)} "
+        "AND state IN ('stale', 'failed')"  # another job may have got there first
     )
 
     earlier = dict(db.rows(of_patients("analysis_names", ids)))

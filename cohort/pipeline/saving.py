@@ -8,9 +8,10 @@ import polars as pl
 
 from cohort.analysis import Analysis
 from cohort.clustering import OUTLIER
+from cohort.pipeline import groupings
 from cohort.pipeline.inputs import Job, of_patients
 from cohort.pipeline.rows import analysis_rows
-from cohort.registration import register
+from cohort.registration import register, shape
 from cohort.store import Connection, query
 from cohort.trees import Tree
 
@@ -43,14 +44,13 @@ def save(
     db.run(query("adopt_imported_trees"))
     _register(db, run, ids)
     db.run(query("note_changes"))
-    place_saved(db)
+    if standing := groupings.stored(db):
+        from cohort.pipeline.placing import place_saved  # it loads scipy.sparse
+
+        db.run(query("drop_treeless"))
+        for grouping in standing.values():
+            place_saved(db, grouping)
     return results
-
-
-def place_saved(db: Connection) -> None:
-    """Put the patients in the table `saved` into the standing subgroups."""
-    for step in ("place_in_subgroups", "note_moves", "take_places"):
-        db.run(query(step))
 
 
 def _save_assignments(db: Connection, run: int, results: Sequence[tuple[Job, Analysis]]) -> None:
@@ -79,12 +79,12 @@ def _save_assignments(db: Connection, run: int, results: Sequence[tuple[Job, Ana
 
 
 def _register(db: Connection, run: int, ids: Sequence[int]) -> None:
-    edges = db.rows(f"{of_patients('registration_edges', ids)} ORDER BY patient_id, trees")
-    db.insert(
-        "vectors",
-        [
-            (patient_id, run, kind, *entry)
-            for (patient_id, kind), rows in groupby(edges, lambda edge: edge[:2])
-            for entry in register(Tree.from_edges(row[2:] for row in rows)).items()
-        ],
-    )
+    edges = db.rows(f"{of_patients('registration_edges', ids)} ORDER BY patient_id, trees, rank")
+    entries, shapes = [], []
+    for (patient_id, kind, rank), rows in groupby(edges, lambda edge: edge[:3]):
+        vector = register(Tree.from_edges(row[3:] for row in rows))
+        entries += [(patient_id, run, kind, rank, *entry) for entry in vector.items()]
+        if vector and rank == 1:
+            shapes.append((patient_id, run, kind, *shape(vector)))
+    db.insert("vectors", entries)
+    db.insert("shapes", shapes)

@@ -1,76 +1,70 @@
 """The update job: read stale patients in batches, compute with no connection, save briefly."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import polars as pl
 
-from cohort.errors import UsageError
+from cohort.pipeline.runs import Run
+from cohort.pipeline.workers import Task, Workers, batched
 from cohort.store import Store, query
+
+if TYPE_CHECKING:
+    from cohort.pipeline.inputs import Job
 
 Progress = Callable[[int, int], None]
 """Called with the patients done so far, and their total."""
 
-_BATCH_PATIENTS = 250
-_BATCH_CELLS = 600_000
+_BATCH_PATIENTS, _BATCH_CELLS, _BATCH_SECONDS = 250, 600_000, 10
 
 
 def update(
-    store: Store,
-    patients: Sequence[str],
-    workers: int,
-    scheduler: str | None,
-    progress: Progress,
-    run: int | None = None,
+    store: Store, run: Run, patients: Sequence[str], workers: Workers, progress: Progress
 ) -> pl.DataFrame:
-    """A row for each patient that was computed. `run` is that of a job which this is part of."""
-    if workers < 1:
-        raise UsageError("There must be at least one worker.")
+    """A row for each patient that was computed."""
     with store.read() as db:
-        stale = db.rows(query("stale_patients"), patients=list(patients))
-    if not stale and run is None:
-        with store.write() as db:
-            db.start_run("update")  # so that `changes` does not repeat the job before
-    rows = list(_compute(store, stale, workers, scheduler, progress, run)) if stale else []
+        stale = dict(db.rows(query("stale_patients"), patients=list(patients)))
+    rows = sorted(_compute(store, run, stale, workers, progress)) if stale else []
     return pl.DataFrame(rows, dict.fromkeys(("patient", "state", "note"), pl.String), orient="row")
 
 
 def _compute(
-    store: Store,
-    stale: list[tuple[int, int]],
-    workers: int,
-    scheduler: str | None,
-    progress: Progress,
-    run: int | None,
+    store: Store, run: Run, stale: dict[int, int], workers: Workers, progress: Progress
 ) -> Iterator[tuple[str, str, str | None]]:
     # These load the numeric libraries, which a job with nothing to do can spare.
-    from cohort.pipeline.inputs import read_jobs
+    from cohort.analysis import Analysis, analyse
     from cohort.pipeline.saving import save
-    from cohort.pipeline.workers import analyser
 
-    done = 0
-    with analyser(min(workers, len(stale)), scheduler) as analyse:
-        for ids in _batches(stale):
-            with store.read() as db:
-                jobs = read_jobs(db, ids)
-            results = []
-            for result in zip(jobs, analyse([job.patient for job in jobs]), strict=True):
-                results.append(result)
-                progress(done := done + 1, len(stale))
-            with store.write() as db:
-                run = run or db.start_run("update")
-                saved = save(db, run, results)
-            for job, analysis in saved:
-                state = "failed" if analysis.failure else "current"
-                yield job.name, state, analysis.failure or analysis.note
+    def timed() -> Iterator[tuple["Job", Analysis]]:
+        outcomes = workers.map(analyse, _tasks(store, stale), list(stale.values()))
+        for done, (job, result) in enumerate(outcomes, 1):
+            progress(done, len(stale))
+            yield job, Analysis(failure=result) if isinstance(result, str) else result
+
+    def share(result: tuple["Job", Analysis]) -> float:
+        is_due = time.monotonic() > saved_at + _BATCH_SECONDS
+        return 1 if is_due else _share(stale[result[0].patient_id])
+
+    saved_at = time.monotonic()
+    for results in batched(timed(), share):
+        with store.write() as db:
+            saved = save(db, run.number(db), results)
+        saved_at = time.monotonic()
+        for job, analysis in saved:
+            state = "failed" if analysis.failure else "current"
+            yield job.name, state, analysis.failure or analysis.note
 
 
-def _batches(stale: list[tuple[int, int]]) -> Iterator[list[int]]:
-    batch: list[int] = []
-    cells = 0
-    for patient_id, size in stale:
-        if batch and (len(batch) == _BATCH_PATIENTS or cells + size > _BATCH_CELLS):
-            yield batch
-            batch, cells = [], 0
-        batch.append(patient_id)
-        cells += size
-    yield batch
+def _tasks(store: Store, stale: dict[int, int]) -> Iterator[Task["Job"]]:
+    from cohort.pipeline.inputs import read_jobs
+
+    for ids in batched(stale, lambda patient_id: _share(stale[patient_id])):
+        with store.read() as db:
+            jobs = read_jobs(db, ids)
+        yield from (Task(job, job.patient, stale[job.patient_id]) for job in jobs)
+
+
+def _share(cells: int) -> float:
+    """How much of a batch a patient fills."""
+    return max(1 / _BATCH_PATIENTS, cells / _BATCH_CELLS)

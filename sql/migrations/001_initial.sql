@@ -13,7 +13,8 @@ CREATE TABLE runs (
     run_id INTEGER PRIMARY KEY,
     command TEXT NOT NULL,
     program_version TEXT NOT NULL,
-    started_at TIMESTAMP NOT NULL DEFAULT timezone('UTC', now())
+    started_at TIMESTAMP NOT NULL DEFAULT timezone('UTC', now()),
+    is_finished BOOLEAN NOT NULL DEFAULT false  -- true for a job that ran to its end
 );
 
 CREATE TABLE settings (
@@ -256,22 +257,35 @@ CREATE TABLE news (
     was INTEGER
 );
 
-CREATE TABLE vectors (  -- key: patient_id, trees, position
+CREATE TABLE vectors (  -- key: patient_id, trees, rank, position
     patient_id INTEGER NOT NULL,
     run_id INTEGER NOT NULL,
     trees TEXT NOT NULL,
+    rank INTEGER NOT NULL,
     position TEXT NOT NULL,
     length DOUBLE NOT NULL CHECK (length > 0)
+);
+
+CREATE TABLE shapes (  -- key: patient_id, trees
+    patient_id INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    trees TEXT NOT NULL,
+    trunk_share DOUBLE NOT NULL,
+    n_branches INTEGER NOT NULL,
+    depth INTEGER NOT NULL
 );
 
 -- What analysis derived, for the cohort -----------------------------------------------------------
 
 CREATE TABLE groupings (
     name TEXT PRIMARY KEY,
-    run_id INTEGER NOT NULL,
     trees TEXT NOT NULL,
     k INTEGER,  -- NULL lets the gap statistic choose
     filter TEXT,
+    method TEXT NOT NULL,
+    lengths TEXT NOT NULL,
+    run_id INTEGER NOT NULL,
+    fingerprint TEXT NOT NULL,  -- of the options, the seed and the vectors that were grouped
     note TEXT
 );
 
@@ -282,14 +296,9 @@ CREATE TABLE gaps (  -- key: name, k
     se DOUBLE NOT NULL
 );
 
-CREATE TABLE subgroups (  -- key: name, subgroup
+CREATE TABLE centers (  -- key: name, resample, subgroup, position
     name TEXT NOT NULL,
-    subgroup INTEGER NOT NULL,
-    variance DOUBLE NOT NULL
-);
-
-CREATE TABLE mean_trees (  -- key: name, subgroup, position
-    name TEXT NOT NULL,
+    resample INTEGER NOT NULL,  -- 0 is the cohort itself
     subgroup INTEGER NOT NULL,
     position TEXT NOT NULL,
     length DOUBLE NOT NULL
@@ -300,5 +309,15 @@ CREATE TABLE memberships (  -- key: name, patient_id
     patient_id INTEGER NOT NULL,
     run_id INTEGER NOT NULL,
     subgroup INTEGER NOT NULL,
-    confidence DOUBLE
+    confidence DOUBLE NOT NULL,
+    distance DOUBLE NOT NULL
+);
+
+-- How many patients each recluster took from one subgroup to another.
+CREATE TABLE flows (  -- key: name, run_id, was, subgroup
+    name TEXT NOT NULL,
+    run_id INTEGER NOT NULL,
+    was INTEGER,  -- NULL for patients who were in none
+    subgroup INTEGER NOT NULL,
+    n_patients INTEGER NOT NULL
 );

@@ -18,7 +18,9 @@ SELECT 'trees have no vector', count(DISTINCT (patient_id, trees))
 FROM registration_edges ANTI JOIN vectors USING (patient_id, trees) WHERE length > 0
 UNION ALL
 SELECT 'vectors do not sum to 1', count(*)
-FROM (SELECT 1 FROM vectors GROUP BY patient_id, trees HAVING abs(sum(length) - 1) > 1e-9)
+FROM (SELECT 1 FROM vectors GROUP BY patient_id, trees, rank HAVING abs(sum(length) - 1) > 1e-9)
 UNION ALL
 SELECT 'patients are in subgroups that do not exist', count(*)
-FROM memberships ANTI JOIN subgroups USING (name, subgroup)
+FROM memberships ANTI JOIN centers USING (name, subgroup)
+UNION ALL
+SELECT 'patients are in two subgroups', count(*) - count(DISTINCT (name, patient_id)) FROM memberships

@@ -1,4 +1,3 @@
+-- The patients whom another job saved after `grouped` was read.
 CREATE TEMP TABLE saved AS
-SELECT patient_id, analyses.run_id
-FROM grouped JOIN analyses USING (patient_id)
-WHERE superseded_by ISNULL AND analyses.run_id <> grouped.run_id
+SELECT patient_id FROM current_analyses ANTI JOIN grouped USING (patient_id, run_id)

@@ -2,6 +2,7 @@
 DELETE FROM edges WHERE rank > 1 AND patient_id IN (SELECT patient_id FROM saved);
 DELETE FROM trees WHERE rank > 1 AND patient_id IN (SELECT patient_id FROM saved);
 DELETE FROM vectors WHERE patient_id IN (SELECT patient_id FROM saved);
+DELETE FROM shapes WHERE patient_id IN (SELECT patient_id FROM saved);
 
 DELETE FROM analyses
 WHERE failure NOTNULL AND superseded_by ISNULL AND patient_id IN (SELECT patient_id FROM saved);

@@ -87,11 +87,19 @@ JOIN trees USING (patient_id, run_id)
 JOIN edges USING (patient_id, run_id, trees, rank)
 WHERE rank = 1 AND trees <> 'pruned';
 
+-- Alternatives serve only for confidence, so the unlikely ones are spared.
 CREATE OR REPLACE VIEW registration_edges AS
-SELECT patient_id, trees, parent, node, length
-FROM current_analyses JOIN edges USING (patient_id, run_id)
-WHERE rank = 1 AND trees <> 'pruned';
+SELECT patient_id, trees, rank, parent, node, length
+FROM (
+    SELECT patient_id, run_id, trees, rank FROM current_analyses JOIN trees USING (patient_id, run_id)
+    WHERE rank <= 10 AND trees <> 'pruned'
+    QUALIFY rank = 1 OR probability > max(probability) OVER (PARTITION BY patient_id) / 50
+) JOIN edges USING (patient_id, run_id, trees, rank);
 
 CREATE OR REPLACE VIEW tree_vectors AS
 SELECT patient, trees, position, length, run_id, patient_id
-FROM vectors JOIN patients USING (patient_id);
+FROM vectors JOIN patients USING (patient_id) WHERE rank = 1;
+
+CREATE OR REPLACE VIEW tree_shapes AS
+SELECT patient, trees, trunk_share, n_branches, depth, run_id, patient_id
+FROM shapes JOIN patients USING (patient_id);

@@ -1,16 +1,88 @@
--- Groupings of the cohort.
+-- Groupings of the cohort. Sums are rounded, because threads add them up in any order.
 
 CREATE OR REPLACE VIEW patient_subgroups AS
-SELECT name, patient, subgroup, confidence FROM memberships JOIN patients USING (patient_id);
+SELECT name, patient, subgroup, confidence, distance FROM memberships JOIN patients USING (patient_id);
+
+CREATE OR REPLACE VIEW member_vectors AS
+SELECT name, subgroup, size, lengths, patient_id, position, length
+FROM (SELECT name, subgroup, patient_id, count(*) OVER (PARTITION BY name, subgroup) AS size FROM memberships)
+JOIN groupings USING (name)
+JOIN vectors USING (patient_id, trees)
+WHERE rank = 1;
 
 CREATE OR REPLACE VIEW subgroup_mean_trees AS
-SELECT name, subgroup, position, length FROM mean_trees;
+SELECT name, subgroup, position, round(sum(length) / size, 9) AS length,
+    round(greatest(sum(length * length) / size - (sum(length) / size) ** 2, 0), 9) AS variance
+FROM member_vectors GROUP BY name, subgroup, position, size;
 
 CREATE OR REPLACE VIEW subgroup_summary AS
-SELECT name, subgroup, trees, count(patient) AS n_patients, variance,
-    coalesce(list(patient ORDER BY patient) FILTER (patient NOTNULL), []) AS patients, note
-FROM subgroups JOIN groupings USING (name) LEFT JOIN patient_subgroups USING (name, subgroup)
-GROUP BY ALL;
+WITH members AS (
+    SELECT name, subgroup, trees, count(*) AS n_patients,
+        round(avg(trunk_share), 6) AS trunk_share, round(avg(n_branches), 6) AS n_branches,
+        round(avg(depth), 6) AS depth, round(avg(confidence), 6) AS confidence,
+        arg_min(patient, (distance, patient)) AS typical_patient,
+        list(patient ORDER BY patient) AS patients, note
+    FROM patient_subgroups JOIN groupings USING (name) JOIN tree_shapes USING (patient, trees)
+    GROUP BY ALL
+)
+SELECT name, subgroup, trees, n_patients,
+    concat_ws(', ',
+        CASE WHEN trunk_share >= 0.6 THEN 'long' WHEN trunk_share >= 0.3 THEN 'medium' ELSE 'short' END || ' trunk',
+        CASE WHEN n_branches >= 3.5 THEN 'bushy' WHEN n_branches >= 1.5 THEN 'branched' ELSE 'linear' END,
+        CASE WHEN depth >= 3.5 THEN 'deep' WHEN depth < 2.5 THEN 'shallow' END
+    ) AS description,
+    trunk_share, n_branches, depth, variance, confidence, typical_patient, patients, note
+FROM members JOIN (
+    SELECT name, subgroup, round(sum(variance), 9) AS variance FROM subgroup_mean_trees GROUP BY ALL
+) USING (name, subgroup);
 
 CREATE OR REPLACE VIEW gap_statistics AS
 SELECT name, k, gap, se FROM gaps;
+
+-- A subgroup split if it gave most of the patients of several, and the reverse is a merge.
+CREATE OR REPLACE VIEW subgroup_history AS
+WITH shares AS (
+    SELECT *, n_patients / sum(n_patients) OVER (PARTITION BY name, run_id, subgroup) AS of_new,
+        n_patients / sum(n_patients) OVER (PARTITION BY name, run_id, was) AS of_old
+    FROM flows WHERE was NOTNULL
+)
+SELECT name, run_id, 'split' AS change, [was] AS old, list(subgroup ORDER BY subgroup) AS new
+FROM shares WHERE of_new > 0.5 GROUP BY name, run_id, was HAVING count(*) > 1
+UNION ALL
+SELECT name, run_id, 'merge', list(was ORDER BY was), [subgroup]
+FROM shares WHERE of_old > 0.5 GROUP BY name, run_id, subgroup HAVING count(*) > 1;
+
+CREATE OR REPLACE VIEW patient_drivers AS
+SELECT DISTINCT patient, trees, node, driver FROM (
+    SELECT patient, 'clonal' AS trees, cluster AS node, coalesce(gene, variant) AS driver
+    FROM variant_clusters WHERE is_driver
+    UNION ALL
+    SELECT patient, trees, node, unnest(regexp_split_to_array(trim(drivers), '\s*[,;]\s*'))
+    FROM node_drivers WHERE trees = 'imported'
+) WHERE driver <> '';
+
+-- Each patient counts once: by their clonal trees if those have drivers, else by their imported one.
+CREATE OR REPLACE VIEW driver_order AS
+WITH RECURSIVE drivers AS (
+    FROM patient_drivers WHERE node NOTNULL QUALIFY trees = min(trees) OVER (PARTITION BY patient)
+), weighted AS (
+    SELECT patient, trees, rank, node, parent,
+        coalesce(probability / sum(probability) OVER (PARTITION BY patient, node), 1) AS weight
+    FROM tree_edges SEMI JOIN drivers USING (patient, trees)
+), lineages AS (
+    SELECT patient, rank, weight, driver AS later, parent AS node FROM weighted JOIN drivers USING (patient, node)
+    UNION ALL
+    SELECT patient, rank, lineages.weight, later, parent FROM lineages JOIN weighted USING (patient, rank, node)
+), orders AS (
+    SELECT earlier, later, round(sum(weight), 6) AS precedes FROM (
+        SELECT patient, rank, driver AS earlier, later, max(weight) AS weight
+        FROM lineages JOIN drivers USING (patient, node) WHERE driver <> later GROUP BY ALL
+    ) GROUP BY ALL
+), pairs AS (
+    SELECT a.driver AS earlier, b.driver AS later, count(DISTINCT patient) AS n_patients,
+        count(DISTINCT patient) FILTER (a.node = b.node) AS same_clone
+    FROM drivers AS a JOIN drivers AS b USING (patient) GROUP BY ALL
+)
+SELECT earlier, later, n_patients, precedes, coalesce(follows, 0) AS follows, same_clone
+FROM orders JOIN pairs USING (earlier, later)
+LEFT JOIN (SELECT later AS earlier, earlier AS later, precedes AS follows FROM orders) USING (earlier, later);
