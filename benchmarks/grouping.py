@@ -11,27 +11,15 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import polars as pl
 from meter import COHORT, measure
-from phyc import matrix, random_tree
+from phyc import matrix, random_tree, write_trees
 from scipy.cluster.hierarchy import linkage
-from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_rand_score
 
 from cohort import Cohort
 from cohort.subgroups.partition import EXACT_PATIENTS, approximate
-from cohort.trees import Tree
 
 SEED = 2027
 SHAPES = [("PL", "TR"), ("MC", "BL"), ("PL", "BR"), ("MT", "BR")]
-
-
-def write_trees(path: Path, trees: list[Tree], first: int) -> Path:
-    rows = [
-        (f"P{number:06}", parent or "normal", child, length)
-        for number, tree in enumerate(trees, first)
-        for parent, child, length in tree.edges()
-    ]
-    pl.DataFrame(rows, ["patient", "parent", "child", "length"], orient="row").write_csv(path)
-    return path
 
 
 def main(n: int = 10_000) -> None:
@@ -58,7 +46,7 @@ def main(n: int = 10_000) -> None:
         )
         print(f"With nothing changed: {measure(recluster).seconds / ward:.2f} x")
         if n <= EXACT_PATIENTS:
-            rough = approximate(csr_array(matrix(trees[:n])), before.n_unique(), "ward", 0)
+            rough = approximate(matrix(cohort, "linear"), before.n_unique(), "ward", 0)
             print(f"Approximate against exact: ARI {adjusted_rand_score(before, rough):.3f}")
         cohort.import_(write_trees(Path(name) / "more.csv", trees[n:], n))
         measure(recluster)

@@ -4,17 +4,22 @@ python benchmarks/phyc.py [REPLICATES]
 """
 
 import sys
+from collections.abc import Iterator
 from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import get_args
 
 import numpy as np
 import polars as pl
 from agreement import external_indices
 from scipy.sparse import csr_array
 
+from cohort import Cohort
 from cohort.cli.output import table
-from cohort.registration import register
+from cohort.pipeline.placing import Vectors
 from cohort.subgroups.partition import partition
-from cohort.trees import NORMAL, Tree
+from cohort.trees import NORMAL, Lengths, Tree
 
 SEED = 2027
 # The parent of each clone after the founder, which is clone 0.
@@ -32,7 +37,7 @@ SIMULATIONS = {
     "III": list(product(["PL", "PM", "PH"], TRUNKS)),
 }
 SPREADS = (0.4, 0.3, 0.2, 0.1, 0.05)
-OPTIONS = list(product(["ward", "average", "complete", "kmeans"], ["linear", "sqrt"]))
+METHODS = ("ward", "average", "kmeans")
 
 
 def random_tree(
@@ -50,26 +55,49 @@ def random_tree(
     return Tree(tuple(map(str, range(len(parents)))), tuple(parents), tuple(lengths.tolist()))
 
 
-def matrix(trees: list[Tree]) -> np.ndarray:
-    vectors = pl.DataFrame(list(map(register, trees)), infer_schema_length=None)
-    return vectors.fill_null(0).to_numpy()
+def write_trees(path: Path, trees: list[Tree], first: int = 0) -> Path:
+    rows = [
+        (f"P{number:06}", parent or "normal", child, length)
+        for number, tree in enumerate(trees, first)
+        for parent, child, length in tree.edges()
+    ]
+    pl.DataFrame(rows, ["patient", "parent", "child", "length"], orient="row").write_csv(path)
+    return path
+
+
+def matrix(cohort: Cohort, lengths: str) -> csr_array:
+    """The vectors that `recluster` would group, in order of patient."""
+    entries = cohort.sql(
+        "SELECT *, 1 AS probability FROM scaled_vectors JOIN patients USING (patient_id) "
+        f"WHERE lengths = '{lengths}' ORDER BY patient"
+    )
+    return Vectors(entries).best
+
+
+def simulate(name: str, replicates: int, rng: np.random.Generator) -> Iterator[dict[str, object]]:
+    classes, spreads = SIMULATIONS[name], np.repeat(SPREADS, replicates)
+    truth = np.repeat(np.arange(len(classes)), 10)
+    trees = [
+        random_tree(rng, *classes[kind], spread * (name != "II"), spread * (name != "I"))
+        for spread, kind in product(spreads, truth)
+    ]
+    with TemporaryDirectory() as folder:
+        cohort = Cohort(Path(folder) / "cohort.duckdb")
+        cohort.import_(write_trees(Path(folder) / "trees.csv", trees))
+        cohort.update()
+        for lengths in get_args(Lengths):
+            vectors = matrix(cohort, lengths)
+            for method, (number, spread) in product(METHODS, enumerate(spreads)):
+                own = vectors[number * len(truth) : (number + 1) * len(truth)]
+                found = partition(own, len(classes), method, 0)
+                row = {"simulation": name, "method": method, "lengths": lengths, "spread": spread}
+                yield row | external_indices(pl.Series(truth), pl.Series(found))
 
 
 def main(replicates: int = 100) -> None:
-    rng, rows = np.random.default_rng(SEED), []
-    for (name, classes), spread, _ in product(SIMULATIONS.items(), SPREADS, range(replicates)):
-        truth = np.repeat(np.arange(len(classes)), 10)
-        edits, noise = spread * (name != "II"), spread * (name != "I")
-        vectors = matrix([random_tree(rng, *classes[kind], edits, noise) for kind in truth])
-        for method, lengths in OPTIONS:
-            scaled = csr_array(np.sqrt(vectors) if lengths == "sqrt" else vectors)
-            found = partition(scaled, len(classes), method, 0)
-            scores = external_indices(pl.Series(truth), pl.Series(found))
-            rows.append(
-                {"simulation": name, "method": method, "lengths": lengths, "spread": spread}
-                | scores
-            )
-    keys, scores = ["simulation", "method", "lengths"], pl.DataFrame(rows)
+    rng = np.random.default_rng(SEED)
+    scores = pl.DataFrame(row for name in SIMULATIONS for row in simulate(name, replicates, rng))
+    keys = ["simulation", "method", "lengths"]
     means = scores.drop("spread").group_by(keys, maintain_order=True).mean()
     by_spread = scores.pivot("spread", index=keys, values="NMI", aggregate_function="mean")
     print("Means over all spreads, then NMI at each.")

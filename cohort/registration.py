@@ -43,12 +43,17 @@ def unfold(vector: Mapping[str, float]) -> Tree:
     )
 
 
+def levels(vector: Mapping[str, float]) -> list[int]:
+    """Each edge's place in its line of descent, from 1."""
+    return [sum(path[:end] in vector for end in range(len(path) + 1)) for path in vector]
+
+
 def shape(vector: Mapping[str, float]) -> tuple[float, int, int]:
     """The trunk's share of the length, the number of tips, and the most edges in a line."""
     tree = unfold(vector)
     children = tree.children()
     trunk = tree.lengths[0] if len(children[NORMAL]) == 1 else 0.0
-    return trunk, children.count([]), int(max(tree.distances([1] * len(vector))))
+    return trunk, children.count([]), max(levels(vector))
 
 
 def _join(length: float, branches: list[_Branch]) -> _Branch:

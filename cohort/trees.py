@@ -6,7 +6,7 @@ from typing import Literal
 
 Kind = Literal["clonal", "parsimony", "imported"]
 Method = Literal["ward", "average", "complete", "single", "kmeans"]
-Lengths = Literal["linear", "sqrt"]
+Lengths = Literal["linear", "sqrt", "profile"]
 """How trees are grouped: by which method, and on which scale of their edges."""
 
 NORMAL = -1

@@ -87,7 +87,7 @@ def test_update_places_a_new_patient_in_the_nearest_subgroup(forest, write):
 
 
 @pytest.mark.parametrize("method", ["average", "complete", "single", "kmeans"])
-@pytest.mark.parametrize("lengths", ["linear", "sqrt"])
+@pytest.mark.parametrize("lengths", ["linear", "sqrt", "profile"])
 def test_other_methods(forest, method, lengths):
     summary = forest.recluster(trees="imported", method=method, lengths=lengths)
     assert summary["patients"].to_list() == [["a", "b"], ["c", "d"]]
@@ -134,3 +134,12 @@ def test_confidence_weighs_the_alternative_trees():
     trees, weights = csr_array([[0.9, 0.1], [0.2, 0.8]]), np.array([0.6, 0.2])
     sure = confidence(trees, np.array([0, 0]), weights, np.array([0]), [centers])
     assert sure == pytest.approx([0.75])
+
+
+def test_a_profile_has_the_sorted_edges_and_the_levels(cohort, write):
+    edges = ("0 a 25", "a b 9", "a c 36", "a d 14", "b e 16")
+    cohort.import_(write("p.tsv", "parent child length", *edges))
+    cohort.update()
+    found = dict(rows(cohort, "scaled_vectors WHERE lengths = 'profile'", "position, length"))
+    branches = {f"branch {n}": root for n, root in enumerate([0.6, 0.4, 0.14**0.5, 0.3], 1)}
+    assert found == pytest.approx({"trunk": 0.5, "level 2": 0.59, "level 3": 0.16} | branches)

@@ -137,7 +137,7 @@ def recluster(
     ] = None,
     method: Annotated[Method | None, Option(help="A linkage, or k-means. At first: ward.")] = None,
     lengths: Annotated[
-        Lengths | None, Option(help="sqrt lets topology count for more. At first: linear.")
+        Lengths | None, Option(help="sqrt and profile let topology count. At first: linear.")
     ] = None,
     workers: WorkersOption = 1,
     scheduler: SchedulerOption = None,

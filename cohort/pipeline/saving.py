@@ -11,7 +11,7 @@ from cohort.clustering import OUTLIER
 from cohort.pipeline import groupings
 from cohort.pipeline.inputs import Job, of_patients
 from cohort.pipeline.rows import analysis_rows
-from cohort.registration import register, shape
+from cohort.registration import levels, register, shape
 from cohort.store import Connection, query
 from cohort.trees import Tree
 
@@ -83,7 +83,8 @@ def _register(db: Connection, run: int, ids: Sequence[int]) -> None:
     entries, shapes = [], []
     for (patient_id, kind, rank), rows in groupby(edges, lambda edge: edge[:3]):
         vector = register(Tree.from_edges(row[3:] for row in rows))
-        entries += [(patient_id, run, kind, rank, *entry) for entry in vector.items()]
+        cells = zip(vector, vector.values(), levels(vector), strict=True)
+        entries += [(patient_id, run, kind, rank, *cell) for cell in cells]
         if vector and rank == 1:
             shapes.append((patient_id, run, kind, *shape(vector)))
     db.insert("vectors", entries)

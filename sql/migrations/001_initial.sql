@@ -263,7 +263,8 @@ CREATE TABLE vectors (  -- key: patient_id, trees, rank, position
     trees TEXT NOT NULL,
     rank INTEGER NOT NULL,
     position TEXT NOT NULL,
-    length DOUBLE NOT NULL CHECK (length > 0)
+    length DOUBLE NOT NULL CHECK (length > 0),
+    level INTEGER NOT NULL  -- 1 for an edge from the normal cell
 );
 
 CREATE TABLE shapes (  -- key: patient_id, trees

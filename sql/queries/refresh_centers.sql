@@ -2,6 +2,7 @@
 DELETE FROM centers WHERE name IN (SELECT name FROM emptier);
 
 INSERT INTO centers
-SELECT name, 0, subgroup, position, sum(if(lengths = 'sqrt', sqrt(length), length)) / size
-FROM member_vectors SEMI JOIN emptier USING (name)
+SELECT name, 0, subgroup, position, sum(length) / size
+FROM subgroup_members SEMI JOIN emptier USING (name) JOIN scaled_vectors USING (patient_id, trees, lengths)
+WHERE rank = 1
 GROUP BY name, subgroup, position, size;

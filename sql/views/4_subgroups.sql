@@ -3,17 +3,27 @@
 CREATE OR REPLACE VIEW patient_subgroups AS
 SELECT name, patient, subgroup, confidence, distance FROM memberships JOIN patients USING (patient_id);
 
-CREATE OR REPLACE VIEW member_vectors AS
-SELECT name, subgroup, size, lengths, patient_id, position, length
-FROM (SELECT name, subgroup, patient_id, count(*) OVER (PARTITION BY name, subgroup) AS size FROM memberships)
-JOIN groupings USING (name)
-JOIN vectors USING (patient_id, trees)
-WHERE rank = 1;
+-- Each vector, for each of a grouping's options for `lengths`.
+CREATE OR REPLACE VIEW scaled_vectors AS
+SELECT 'linear' AS lengths, patient_id, run_id, trees, rank, position, length FROM vectors
+UNION ALL
+SELECT 'sqrt', patient_id, run_id, trees, rank, position, sqrt(length) FROM vectors
+UNION ALL
+SELECT 'profile', patient_id, run_id, trees, rank, if(position = '0', 'trunk', 'branch ' || row_number() OVER (
+    PARTITION BY patient_id, trees, rank, position = '0' ORDER BY length DESC
+)), sqrt(length) FROM vectors
+UNION ALL
+SELECT 'profile', patient_id, run_id, trees, rank, 'level ' || level, round(sum(length), 12)
+FROM vectors WHERE level > 1 GROUP BY patient_id, run_id, trees, rank, level;
+
+CREATE OR REPLACE VIEW subgroup_members AS
+SELECT name, subgroup, patient_id, trees, lengths, count(*) OVER (PARTITION BY name, subgroup) AS size
+FROM memberships JOIN groupings USING (name);
 
 CREATE OR REPLACE VIEW subgroup_mean_trees AS
 SELECT name, subgroup, position, round(sum(length) / size, 9) AS length,
     round(greatest(sum(length * length) / size - (sum(length) / size) ** 2, 0), 9) AS variance
-FROM member_vectors GROUP BY name, subgroup, position, size;
+FROM subgroup_members JOIN tree_vectors USING (patient_id, trees) GROUP BY name, subgroup, position, size;
 
 CREATE OR REPLACE VIEW subgroup_summary AS
 WITH members AS (
