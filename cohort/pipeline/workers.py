@@ -65,6 +65,8 @@ class Workers:
                 arguments = [task.argument for task in chunk]
                 return pool.submit(attempt_all, function, arguments, self.timeout)
 
+            for _ in range(pool.size):  # so that they load their libraries while tasks are read
+                submit([])
             least = max(1 / _CHUNK_PATIENTS, _QUEUED_CHUNKS * pool.size / len(cells))
             chunks = batched(tasks, lambda task: max(least, task.cells / _CHUNK_CELLS))
             yield from _stream(pool, submit, chunks)
