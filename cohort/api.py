@@ -3,7 +3,7 @@
 import datetime
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -21,6 +21,9 @@ from cohort.store import Connection, Store, query
 from cohort.trees import Kind, Lengths, Method
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
     from cohort.importing import Imported
 
 PathLike = str | os.PathLike[str]
@@ -274,6 +277,47 @@ class Cohort:
                 raise UsageError(f"{path} is the database itself.")
             return export(Request(db, what, patient, patient_id, trees and _kind(trees), all), path)
 
+    def plot(
+        self,
+        kind: str,
+        patient: str | None = None,
+        output: PathLike | None = None,
+        *,
+        ax: "Axes | None" = None,
+        rank: int = 1,
+        trees: Kind | None = None,
+        pruned: bool = False,
+        samples: Sequence[str] = (),
+        name: str = "main",
+    ) -> "Figure":
+        """Draw a figure, or draw on `ax`. With `output`, also save it as PNG, SVG or PDF."""
+        from cohort.pipeline import plotting
+
+        path = None if output is None else Path(output)
+        plotting.check(kind, patient, path, bool(rank != 1 or trees or pruned), samples)
+        if patient is None:
+            return plotting.plot(kind, plotting.overview(self._store, name), ax, path)
+        chosen = self.tree(patient, rank=rank, trees=trees, pruned=pruned)["trees"][0]
+        subject = plotting.portrait(self._store, patient, chosen, rank, samples)
+        return plotting.plot(kind, subject, ax, path)
+
+    def report(
+        self,
+        patient: str | None = None,
+        output: PathLike = "report",
+        *,
+        workers: int = 1,
+        scheduler: str | None = None,
+        timeout: float = TIMEOUT_SECONDS,
+    ) -> pl.DataFrame:
+        """Write the HTML report into a folder. Returns a row for each patient's page."""
+        from cohort.pipeline.reporting import write_report
+
+        if patient is not None:
+            self.patients(patient)
+        pool = Workers(workers, scheduler, timeout)
+        return write_report(self._store, patient, Path(output), pool, self._progress)
+
     def config(self, patient: str | None = None, **changes: Any) -> pl.DataFrame:
         """Change settings of the cohort or of one patient, and list them. None unsets one."""
         encoded = {
@@ -330,6 +374,7 @@ class Cohort:
             raise UsageError(f"{cohort.path} exists and is not a demo. Name another folder.")
         cohort.import_(*cls.simulate(Path(folder) / "inputs", 18))
         cohort.recluster()
+        cohort.report(output=Path(folder) / "report")
         return cohort
 
     def _frame(self, sql: str, **parameters: Any) -> pl.DataFrame:

@@ -38,6 +38,9 @@ class Simulated:
     alt_reads: Ints
     total_reads: Ints
     days: Ints | None = None
+    months: float = 0
+    """Until death, or else the end of follow-up."""
+    died: bool = False
 
     @property
     def ccf(self) -> Floats:
@@ -85,7 +88,8 @@ def _course(rng: np.random.Generator, number: int) -> Simulated:
     sizes = 1 + rng.poisson(mean_sizes)
     patient = _sequence(rng, parents, weights / weights.sum(axis=0), purity, sizes, 400, 0.001)
     days = np.cumsum(rng.integers([0, 40, 150, 60], [1, 120, 600, 300]))
-    return replace(patient, days=days)
+    months = days[-1] / 30 + rng.exponential(30 / (1 + 2 * (number % len(_SHAPES))))
+    return replace(patient, days=days, months=round(min(months, 48.0), 1), died=months < 48)
 
 
 def _subtree_sums(parents: Ints, fractions: Floats) -> Floats:

@@ -60,6 +60,11 @@ def _tables(patient: Simulated, number: int) -> Iterator[tuple[str, pl.DataFrame
             "samples",
             pl.DataFrame({"sample": samples, "day": patient.days, "material": "marrow"}),
         )
+        yield "treatments", pl.DataFrame({"treatment": "Induction", "start": 3, "end": 31})
+        yield (
+            "patients",
+            pl.DataFrame({"os_status": int(patient.died), "os_months": patient.months}),
+        )
     yield "measurements", measurements
     yield (
         "truth/trees",

@@ -37,6 +37,11 @@ def query(name: str) -> str:
     return (_SQL / "queries" / f"{name}.sql").read_text("utf-8")
 
 
+def queries(name: str) -> list[str]:
+    """The statements of a file in sql/queries that has several."""
+    return query(name).split(";\n")
+
+
 @cache
 def _scripts(folder: str) -> list[tuple[str, str]]:
     return sorted((file.name, file.read_text("utf-8")) for file in (_SQL / folder).iterdir())

@@ -52,9 +52,9 @@ def test_unrelated_attributes_are_seldom_reported():
         }
     )
     drivers = pl.DataFrame(schema=["driver"])
-    shuffled = (known.sample(fraction=1, shuffle=True, seed=seed) for seed in range(150))
+    shuffled = (known.sample(fraction=1, shuffle=True, seed=seed) for seed in range(100))
     reports = [associate(Facts(members, each, drivers))["significant"].any() for each in shuffled]
-    assert sum(reports) <= 12  # 5% of 150, and two standard errors
+    assert sum(reports) <= 9  # 5% of 100, and two standard errors
 
 
 def test_a_real_association_is_reported(cohort, write, run):

@@ -211,7 +211,7 @@ def test_changes_has_trees_subgroups_and_failures(cohort, cases, write):
     cohort.recluster()
     cohort.config("P0003", exclude_clusters="2,3,4,5")
     cohort.import_(write("big.tsv", "cluster A.vaf", *(f"{n} 40" for n in range(201))))
-    cohort.recluster()
+    cohort.recluster(k=4)
     assert cohort.changes().select("patient", "change").rows() == [
         ("big", "failed"),
         ("P0003", "tree"),

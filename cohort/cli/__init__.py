@@ -3,12 +3,12 @@
 import io
 import sys
 
-from cohort.cli import jobs, questions
+from cohort.cli import jobs, pictures, questions
 from cohort.cli.app import app
 from cohort.cli.output import say
 from cohort.errors import CohortError
 
-__all__ = ["jobs", "main", "questions"]  # importing them registers their commands
+__all__ = ["jobs", "main", "pictures", "questions"]  # importing them registers their commands
 
 
 def main(args: list[str] | None = None) -> None:

@@ -9,6 +9,7 @@ from typer import Argument, Context, Option
 import cohort as package
 from cohort.cli.output import Format
 from cohort.errors import UsageError
+from cohort.trees import Kind
 
 if TYPE_CHECKING:
     from cohort.api import Cohort
@@ -25,6 +26,10 @@ SchedulerOption = Annotated[
 TimeoutOption = Annotated[
     float, Option("--timeout", metavar="SECONDS", help="After which a patient fails.")
 ]
+RankOption = Annotated[int, Option(min=1, help="Which tree; 1 is the best.")]
+TreesOption = Annotated[Kind | None, Option(help="Default: the first kind that the patient has.")]
+PrunedOption = Annotated[bool, Option("--pruned", help="Without clusters seen in one sample.")]
+AnyPatientArgument = Annotated[str | None, Argument(metavar="[PATIENT]")]
 PatientArgument = Annotated[str, Argument(metavar="PATIENT")]
 PatientsArgument = Annotated[
     list[str] | None, Argument(metavar="[PATIENT]...", help="Default: all.")

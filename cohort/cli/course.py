@@ -6,6 +6,7 @@ import polars as pl
 
 from cohort.cli.drawing import branches
 from cohort.cli.output import table
+from cohort.phrases import level, listed, percent
 from cohort.trees import Tree
 
 _WIDE = 8  # samples that the table of clones shows
@@ -21,20 +22,6 @@ def draw_course(course: pl.DataFrame, details: dict[str, pl.DataFrame]) -> str:
     )
 
 
-def _percent(share: float) -> str:
-    return f"{100 * share:.0f}%" if share >= 0.1 else f"{float(f'{100 * share:.2g}'):g}%"
-
-
-def _level(status: str, level: float, limit: float) -> str:
-    return (
-        "?"
-        if status == "not_measured"
-        else _percent(level)
-        if status == "detected"
-        else f"<{_percent(limit)}"
-    )
-
-
 def _timeline(course: pl.DataFrame, treatments: pl.DataFrame) -> str:
     rows: list[dict[str, Any]] = []
     for part in course.partition_by("sample", maintain_order=True):
@@ -42,10 +29,10 @@ def _timeline(course: pl.DataFrame, treatments: pl.DataFrame) -> str:
         tumor = row["sample_status"].replace("_", " ")
         if tumor == "detected":
             tumor = "{} ({} to {})".format(
-                *(_percent(row[f"tumor_{n}"]) for n in ("fraction", "low", "high"))
+                *(percent(row[f"tumor_{n}"]) for n in ("fraction", "low", "high"))
             )
         elif tumor == "not detected":
-            tumor += f" (limit {_percent(row['tumor_detection_limit'])})"
+            tumor += f" (limit {percent(row['tumor_detection_limit'])})"
         happened = events.group_by("event", maintain_order=True).agg("clone").rows()
         said = "; ".join(f"{', '.join(clones)} {event}" for event, clones in happened)
         rows.append(
@@ -71,7 +58,7 @@ def _clones(course: pl.DataFrame) -> str:
     columns = {"clone": pl.Series(lines) + parts[0]["clone"][order]}
     for part in parts:
         cells = part[order].select("status", "prevalence", "detection_limit").rows()
-        columns[f"{part['sample'][0]} "] = pl.Series([_level(*cell) for cell in cells])
+        columns[f"{part['sample'][0]} "] = pl.Series([level(*cell) for cell in cells])
     return table(pl.DataFrame(columns | {"drivers": parts[0]["drivers"][order]}))
 
 
@@ -93,10 +80,7 @@ def _notes(course: pl.DataFrame, details: dict[str, pl.DataFrame]) -> list[str]:
     for sample, variants in (
         details["hot_sites"].group_by("sample", maintain_order=True).agg("variant").rows()
     ):
-        more = f" and {len(variants) - 3} more" if len(variants) > 3 else ""
-        notes.append(
-            f"Flagged as a hot site in {sample}, and not counted: {', '.join(variants[:3])}{more}."
-        )
+        notes.append(f"Flagged as a hot site in {sample}, and not counted: {listed(variants, 3)}.")
     for sample in course.filter("looks_swapped")["sample"].unique(maintain_order=True):
         notes.append(
             f"{sample} looks swapped, or is another tumor: it has none of the others' clones."

@@ -5,7 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from cohort.cli.output import plural, table
+from cohort.cli.output import table
+from cohort.phrases import plural
 from cohort.settings import as_text
 from cohort.trees import NORMAL, Tree
 

@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Context, Option
 
 from cohort.cli.app import (
+    AnyPatientArgument,
     FormatOption,
     NameOption,
     PatientArgument,
@@ -20,9 +21,10 @@ from cohort.cli.app import (
     open_cohort,
     pairs,
 )
-from cohort.cli.output import Format, plural, progress, say, show
+from cohort.cli.output import Format, progress, say, show
 from cohort.cli.questions import show_subgroups, show_tree
 from cohort.errors import UsageError
+from cohort.phrases import plural
 from cohort.settings import TIMEOUT_SECONDS, check_name
 from cohort.trees import Kind, Lengths, Method
 
@@ -43,7 +45,8 @@ def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("cohort-demo"
     show_tree(cohort, cohort.tree("P0003"), "table")
     print()
     show_subgroups(cohort.subgroups(), "table")
-    say(f"\nNext, try: cohort --db {shlex.quote(str(cohort.path))} patients")
+    say(f"\nOpen {folder / 'report' / 'index.html'} in a browser.")
+    say(f"Next, try: cohort --db {shlex.quote(str(cohort.path))} patients")
 
 
 @command("import")
@@ -121,7 +124,7 @@ def update(
     if len(computed) or format != "table":
         show(computed, format)
     say(f"Computed {plural(len(computed), 'patient')}.")
-    _exit_if_failed(computed)
+    exit_if_failed(computed)
 
 
 @command()
@@ -159,10 +162,10 @@ def recluster(
             timeout=timeout,
         )
     show_subgroups(summary, format)
-    _exit_if_failed(cohort.patients())
+    exit_if_failed(cohort.patients())
 
 
-def _exit_if_failed(patients: "pl.DataFrame") -> None:
+def exit_if_failed(patients: "pl.DataFrame") -> None:
     failures = patients.filter(state="failed").select("patient", "note").rows()
     for patient, reason in failures:
         say(f"{patient} failed: {reason}")
@@ -181,7 +184,7 @@ def export(
             "or the name of a view.",
         ),
     ],
-    patient: Annotated[str | None, Argument(metavar="[PATIENT]")] = None,
+    patient: AnyPatientArgument = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="Its suffix chooses TSV, CSV or Parquet.")
     ] = None,

@@ -6,20 +6,16 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal
 
+from cohort.phrases import cell
+
 if TYPE_CHECKING:
     import polars as pl
 
 Format = Literal["table", "tsv", "csv", "json"]
 
-_LISTED = 8  # items of a list that a table shows
-
 
 def say(message: str) -> None:
     print(message, file=sys.stderr)
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def show(frame: "pl.DataFrame", format: Format) -> None:
@@ -43,20 +39,11 @@ def table(frame: "pl.DataFrame") -> str:
     """Aligned columns, never wrapped or cut, so that each row stays one line for grep."""
     columns = []
     for column in frame:
-        cells = [column.name, *map(_cell, column.to_list())]
+        cells = [column.name, *map(cell, column.to_list())]
         width = max(map(len, cells))
         align = str.rjust if column.dtype.is_numeric() else str.ljust
-        columns.append([align(cell, width) for cell in cells])
+        columns.append([align(text, width) for text in cells])
     return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, list):
-        more = f" and {len(value) - _LISTED:,} more" if len(value) > _LISTED else ""
-        return ", ".join(map(_cell, value[:_LISTED])) + more
-    if isinstance(value, float):
-        return f"{value:.4g}" if abs(value) < 1000 else f"{value:.1f}".removesuffix(".0")
-    return "" if value is None else str(value)
 
 
 @contextmanager

@@ -11,11 +11,13 @@ from cohort.cli.app import (
     NameOption,
     PatientArgument,
     PatientsArgument,
+    PrunedOption,
+    RankOption,
+    TreesOption,
     app,
     open_cohort,
 )
 from cohort.cli.output import Format, say, show
-from cohort.trees import Kind
 
 if TYPE_CHECKING:
     import polars as pl
@@ -43,14 +45,10 @@ def patients(
 def tree(
     context: Context,
     patient: PatientArgument,
-    rank: Annotated[int, Option(min=1, help="Which tree; 1 is the best.")] = 1,
+    rank: RankOption = 1,
     all_: Annotated[bool, Option("--all", help="Every stored tree.")] = False,
-    trees: Annotated[
-        Kind | None, Option(help="Default: the first kind that the patient has.")
-    ] = None,
-    pruned: Annotated[
-        bool, Option("--pruned", help="Without clusters seen in one sample.")
-    ] = False,
+    trees: TreesOption = None,
+    pruned: PrunedOption = False,
     format: FormatOption = "table",
 ) -> None:
     """Draw a patient's best tree, with support, fractions and drivers."""
@@ -206,7 +204,7 @@ def similar(
     context: Context,
     patient: PatientArgument,
     n: Annotated[int, Option("-n", min=1, help="How many.")] = 10,
-    trees: Annotated[Kind | None, Option(help="Default: the first kind that they have.")] = None,
+    trees: TreesOption = None,
     format: FormatOption = "table",
 ) -> None:
     """The patients whose trees are nearest in shape."""

@@ -1,8 +1,8 @@
 """Results as files: the product's own, and the inputs of other tools."""
 
 from collections.abc import Callable
+from io import BytesIO
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 
 import polars as pl
 
@@ -10,6 +10,7 @@ from cohort.delimited import delimited
 from cohort.errors import UsageError, unknown
 from cohort.exporting import reads, trees
 from cohort.exporting.request import Request
+from cohort.files import write_whole
 from cohort.store import query
 
 __all__ = ["Request", "export"]
@@ -34,18 +35,17 @@ def export(request: Request, path: Path | None) -> pl.DataFrame:
     frame = _TABLES.get(request.what, _view)(request)
     if path is None:
         return frame
-    if not path.parent.is_dir() or path.is_dir():
-        raise UsageError(f"{path} is not a file in a folder that exists.")
     if request.what == "pairtree":
-        _write(path.with_suffix(".params.json"), reads.pairtree_parameters(request))
+        write_whole(path.with_suffix(".params.json"), reads.pairtree_parameters(request).encode())
     if request.what == "newick":
-        _write(path, "".join(f"{tree}\n" for tree in frame["newick"]))
+        write_whole(path, "".join(f"{tree}\n" for tree in frame["newick"]).encode())
     elif path.suffix.lower() == ".parquet":
-        _write(path, frame)
+        frame.write_parquet(parquet := BytesIO())
+        write_whole(path, parquet.getvalue())
     elif path.suffix.lower() in (".xlsx", ".xls", ".json", ".gz"):
         raise UsageError(f"Export writes .tsv, .csv or .parquet, not {path.suffix}.")
     else:
-        _write(path, delimited(frame, "," if path.suffix.lower() == ".csv" else "\t"))
+        write_whole(path, delimited(frame, "," if path.suffix.lower() == ".csv" else "\t").encode())
     return frame
 
 
@@ -59,17 +59,3 @@ def _view(request: Request) -> pl.DataFrame:
         raise UsageError(f"{request.what} has no patient column.")
     chosen = f"FROM {request.what} WHERE patient = $patient ORDER BY ALL"
     return request.db.frame(chosen, patient=request.patient)
-
-
-def _write(path: Path, content: str | pl.DataFrame) -> None:
-    """Whole or not at all, and owner-only like the database."""
-    with NamedTemporaryFile(dir=path.parent, prefix=f".{path.name}.", delete=False) as draft:
-        try:
-            if isinstance(content, str):
-                draft.write(content.encode())
-            else:
-                content.write_parquet(draft.file)
-            draft.close()
-            Path(draft.name).replace(path)
-        finally:
-            Path(draft.name).unlink(missing_ok=True)

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cohort.arrays import Floats, Ints, ratio
+from cohort import nesting
+from cohort.arrays import Floats, Ints
 from cohort.ordering.levels import Levels
 from cohort.ordering.lineage import child_mask, depths
 from cohort.ordering.sum_rule import SumRule
+from cohort.trees import NORMAL, Tree
 
 
 @dataclass(frozen=True)
@@ -32,15 +34,13 @@ def clone_fractions(tree: Ints, levels: Levels, rule: SumRule, alpha: float) -> 
             draws[node, gaps] = draws[members[node]].sum(axis=0)[gaps]
 
     level[members[-1]] = level[members[-1]].clip(1e-9)  # a failing tree's founder may be absent
-    ccf = np.vstack([level / level[members[-1]].sum(axis=0), np.ones(level.shape[1])])
-    for node in top_down:  # children that overfill their parent shrink in proportion
-        children = np.flatnonzero(members[node])
-        ccf[children] *= np.minimum(ratio(ccf[node], ccf[children].sum(axis=0), 1), 1)
-    own = (ccf[:-1] - members[:-1] @ ccf[:-1]).clip(0)
+    shape = Tree((), tuple(np.where(tree == len(level), NORMAL, tree)[:-1].tolist()), ())
+    ccf = nesting.fit(shape, level / level[members[-1]].sum(axis=0))
+    own = nesting.own_shares(shape, ccf)
 
     below = np.tensordot(members.astype(np.float32), draws, axes=1)
     resampled = np.sort((draws - below[:-1]) / np.maximum(below[-1], 1e-6), axis=2)
     tail = int(alpha / 2 * resampled.shape[2])
     low, high = resampled[..., tail].clip(0, 1), resampled[..., -1 - tail].clip(0, 1)
     p_negative = rule.p_negative(members)[:-1]
-    return Fractions(ccf[:-1], own, np.minimum(low, own), np.maximum(high, own), p_negative)
+    return Fractions(ccf, own, np.minimum(low, own), np.maximum(high, own), p_negative)

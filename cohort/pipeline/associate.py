@@ -90,7 +90,7 @@ def _outcomes(facts: Facts) -> Iterator[tuple[str, str, int, _Outcome]]:
         known = facts.members.select("subgroup", value=column).drop_nulls().drop_nans()
         yield kind, column.name, len(known), _untestable(known, "value") or _attribute(known)
     for name, known in endpoints.items():
-        yield "survival", name, len(known), _untestable(known, "months") or _survival(known)
+        yield "survival", name, len(known), survival_outcome(known)
     for counts in facts.drivers.partition_by("driver", maintain_order=True):
         yield "driver", counts["driver"][0], len(facts.members), _driver(counts)
 
@@ -118,7 +118,9 @@ def _attribute(known: pl.DataFrame) -> _Outcome:
     return association.of_counts(table), f"{name}: {_shares(groups, table, level)}"
 
 
-def _survival(known: pl.DataFrame) -> _Outcome:
+def survival_outcome(known: pl.DataFrame) -> _Outcome:
+    if untestable := _untestable(known, "months"):
+        return untestable
     if not known["died"].any():
         return None, "there are no events"
 

@@ -35,16 +35,17 @@ def of_patients(view: str, ids: Sequence[int]) -> str:
     return f"FROM {view} WHERE {within} AND patient_id IN ({listed})"
 
 
-def read_jobs(db: Connection, ids: Sequence[int]) -> list[Job]:
+def read_jobs(db: Connection, ids: Sequence[int], only_stale: bool = False) -> list[Job]:
     """Samples, variants and labels come in order of name, so import order plays no part."""
     samples = db.frame(f"{of_patients('analysis_samples', ids)} ORDER BY patient_id, sample")
     variants = db.frame(f"{of_patients('analysis_variants', ids)} ORDER BY patient_id, variant")
     columns = ", ".join(("patient_id", "sample_id", "variant_id", "has_no_level", *_CELLS))
     cells = db.frame(f"SELECT {columns} {of_patients('analysis_measurements', ids)}")
     cells = cells.drop(name for name in _CELLS if cells[name].null_count() == len(cells))
-    states = db.rows(
+    patients = db.rows(
         f"SELECT patient_id, patient, fingerprint, settings {of_patients('patient_states', ids)} "
-        "AND state IN ('stale', 'failed')"  # another job may have got there first
+        "AND (state IN ('stale', 'failed') OR NOT $only_stale)",
+        only_stale=only_stale,
     )
 
     earlier = dict(db.rows(of_patients("analysis_names", ids)))
@@ -65,7 +66,7 @@ def read_jobs(db: Connection, ids: Sequence[int]) -> list[Job]:
             earlier.get(state[0], []),
             *(groups.get(state[:1], empty) for empty, groups in parts),
         )
-        for state in sorted(states)
+        for state in sorted(patients)
     ]
 
 

@@ -61,7 +61,7 @@ def _tasks(store: Store, stale: dict[int, int]) -> Iterator[Task["Job"]]:
 
     for ids in batched(stale, lambda patient_id: _share(stale[patient_id])):
         with store.read() as db:
-            jobs = read_jobs(db, ids)
+            jobs = read_jobs(db, ids, only_stale=True)  # another job may have come first
         yield from (Task(job, job.patient, stale[job.patient_id]) for job in jobs)
 
 

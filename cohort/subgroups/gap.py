@@ -35,7 +35,8 @@ class Gaps:
 
 def gap_statistic(vectors: Floats, rng: np.random.Generator) -> Gaps:
     """Of Ward's subgroups, against a uniform reference on the principal axes."""
-    most = min(_MOST_SUBGROUPS, len(vectors) - 1, len(np.unique(vectors, axis=0)))
+    n = len(vectors)
+    most = min(_MOST_SUBGROUPS, n - 1, max(n // 2, 2), len(np.unique(vectors, axis=0)))
     if most < 2:
         return Gaps(np.zeros(2), np.zeros(2))
     rotated = principal_axes(vectors)

@@ -1,0 +1,73 @@
+"""The commands that draw."""
+
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Context, Option
+
+from cohort.cli.app import (
+    AnyPatientArgument,
+    NameOption,
+    PrunedOption,
+    RankOption,
+    SchedulerOption,
+    TimeoutOption,
+    TreesOption,
+    WorkersOption,
+    app,
+    open_cohort,
+)
+from cohort.cli.jobs import exit_if_failed
+from cohort.cli.output import progress, say
+from cohort.figures.kinds import OF_COHORT, OF_PATIENT
+from cohort.phrases import plural
+from cohort.settings import TIMEOUT_SECONDS
+
+command = partial(app.command, rich_help_panel="Pictures")
+_KINDS = f"For a patient: {', '.join(OF_PATIENT)}. For the cohort: {', '.join(OF_COHORT)}."
+
+
+@command()
+def plot(
+    context: Context,
+    kind: Annotated[str, Argument(metavar="KIND", help=_KINDS)],
+    output: Annotated[Path, Option("--output", "-o", help="Its suffix chooses PNG, SVG or PDF.")],
+    patient: AnyPatientArgument = None,
+    rank: RankOption = 1,
+    trees: TreesOption = None,
+    pruned: PrunedOption = False,
+    sample: Annotated[list[str] | None, Option(help="For pairs: repeat it for each.")] = None,
+    name: NameOption = "main",
+) -> None:
+    """Draw a figure of one patient, or of the cohort."""
+    figure = open_cohort(context).plot(
+        kind,
+        patient,
+        output,
+        rank=rank,
+        trees=trees,
+        pruned=pruned,
+        samples=sample or (),
+        name=name,
+    )
+    reason = getattr(figure, "reason", None)
+    say(f"Wrote {output}, which is empty. {reason}" if reason else f"Wrote {output}.")
+
+
+@command()
+def report(
+    context: Context,
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="The report's folder.")],
+    patient: AnyPatientArgument = None,
+    workers: WorkersOption = 1,
+    scheduler: SchedulerOption = None,
+    timeout: TimeoutOption = TIMEOUT_SECONDS,
+) -> None:
+    """Write an HTML report that works offline. A second run redraws only what changed."""
+    with progress() as advance:
+        pages = open_cohort(context, progress=advance).report(
+            patient, output, workers=workers, scheduler=scheduler, timeout=timeout
+        )
+    say(f"Drew {plural(len(pages.filter(state='drawn')), 'patient')}. Open {output / 'index.html'}")
+    exit_if_failed(pages)

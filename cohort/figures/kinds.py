@@ -1,0 +1,103 @@
+"""The kinds of figure, and how to read each. Nothing heavy is imported here."""
+
+from typing import NamedTuple
+
+
+class Kind(NamedTuple):
+    function: str
+    """Its module and name. It draws on an axes, and returns the note to go below."""
+    title: str
+    caption: str
+
+
+OF_PATIENT = {
+    "fish": Kind(
+        "course.fish",
+        "clones over time",
+        "A clone lies inside its parent. Its height at a sample is the share of all cells that "
+        "carry its variants. The curves between samples are interpolated, not measured.",
+    ),
+    "timeline": Kind(
+        "course.timeline",
+        "burden and clones",
+        "The tumor (black) and each clone with its descendants, on a log scale. A clone that is "
+        "not detected may still be there, below the limit.",
+    ),
+    "bells": Kind(
+        "clones.bells",
+        "clones in each sample",
+        "Each bell grows from the first cancer cell to one sample. A clone lies inside its "
+        "parent, and the right edge shows the clones' shares of the tumor.",
+    ),
+    "cells": Kind(
+        "clones.cells",
+        "100 cells of each sample",
+        "The more cells of a color, the larger that clone's share of the tumor.",
+    ),
+    "tree": Kind(
+        "trees.tree",
+        "tree",
+        "Clones descend from the normal cell, at the left. Support is the probability of a "
+        "clone's parent; a dashed edge has under 0.9. The columns show where each clone is found.",
+    ),
+    "branches": Kind(
+        "trees.branches",
+        "branch lengths",
+        "A branch is as long as the number of variants that arose on it, and bears their drivers.",
+    ),
+    "boxes": Kind(
+        "variants.boxes",
+        "variants by cluster",
+        "Each dot is a variant. A sound cluster is tight in every sample.",
+    ),
+    "flow": Kind(
+        "variants.flow",
+        "cluster means",
+        "Each line is a cluster's mean level. Clusters whose lines cross cannot descend from "
+        "each other.",
+    ),
+    "pairs": Kind(
+        "variants.pairs",
+        "sample against sample",
+        "Each dot is a variant. Those along an axis are in one of the two samples only.",
+    ),
+}
+OF_COHORT = {
+    "map": Kind(
+        "subgroups.map_",
+        "Map of tree shapes",
+        "Patients with trees of similar shape lie near each other.",
+    ),
+    "mean-trees": Kind(
+        "subgroups.mean_trees",
+        "Mean trees",
+        "The average of each subgroup's trees. A long trunk means that most variants are shared.",
+    ),
+    "diversity": Kind(
+        "subgroups.diversity",
+        "Sub-clonal diversity",
+        "A curve rises by one at each clone. An early, steep rise means early branching.",
+    ),
+    "dendrogram": Kind(
+        "subgroups.dendrogram",
+        "Dendrogram",
+        "Patients join from left to right, the most similar first.",
+    ),
+    "gap": Kind(
+        "subgroups.gap",
+        "Gap statistic",
+        "The gap is how much tighter the subgroups are than chance. Look for where it levels off.",
+    ),
+    "survival": Kind(
+        "outcomes.survival",
+        "Survival by subgroup",
+        "Each curve is the share of a subgroup that has not yet had the event.",
+    ),
+    "drivers": Kind(
+        "outcomes.drivers",
+        "Drivers",
+        "A dark row at the right is a driver that comes early, and a dark column one that comes "
+        "late.",
+    ),
+}
+KINDS = OF_PATIENT | OF_COHORT

@@ -1,0 +1,32 @@
+"""Numbers and lists in words."""
+
+from collections.abc import Sequence
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.0f}%" if share >= 0.1 else f"{float(f'{100 * share:.2g}'):g}%"
+
+
+def level(status: str, share: float, limit: float) -> str:
+    """A share that was detected, `<` a detection limit, or `?` for one that was not measured."""
+    if status == "not_measured":
+        return "?"
+    return percent(share) if status == "detected" else f"<{percent(limit)}"
+
+
+def listed(names: Sequence[str], most: int) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more
+
+
+def cell(value: object) -> str:
+    """As a table shows it."""
+    if isinstance(value, list):
+        return listed(list(map(cell, value)), 8)
+    if isinstance(value, float):
+        return f"{value:.4g}" if abs(value) < 1000 else f"{value:.1f}".removesuffix(".0")
+    return "" if value is None else str(value)

@@ -1,0 +1,74 @@
+-- The frames of a Portrait, in its order, for the patients in $patients.
+
+-- status
+FROM patient_status WHERE patient IN $patients ORDER BY patient;
+
+-- edges
+SELECT patient, trees, rank, probability, passes_sum_rule, node, parent, length, support, drivers
+FROM tree_edges LEFT JOIN (FROM node_drivers WHERE patient IN $patients) USING (patient, trees, node)
+WHERE patient IN $patients
+ORDER BY trees, rank, try_cast(node AS DOUBLE), node;
+
+-- colors: clones are numbered as they first appeared, so a new one changes no other's.
+SELECT patient, clone, row_number() OVER (
+    PARTITION BY patient ORDER BY min(run_id), min(is_imported), try_cast(clone AS DOUBLE), clone
+) AS number
+FROM (
+    SELECT patient_id, run_id, cluster AS clone, false AS is_imported FROM clusters
+    UNION ALL
+    SELECT patient_id, run_id, node, true FROM edges WHERE trees = 'imported'
+) JOIN patients USING (patient_id)
+WHERE patient IN $patients GROUP BY patient, clone;
+
+-- samples
+FROM burden_history
+WHERE patient IN $patients AND is_current AND status <> 'not_measured' ORDER BY day, sample_id;
+
+-- clones: a sample too faint to have shaped the tree has only its detections.
+SELECT patient, sample, clone, found.status, prevalence, found.low AS prevalence_low,
+    found.high AS prevalence_high, found.detection_limit, event,
+    coalesce(cluster_ccf, CASE found.status
+        WHEN 'detected' THEN prevalence / nullif(tumor_fraction, 0) WHEN 'not_detected' THEN 0
+    END) AS cluster_ccf,
+    shares.low, shares.high, p_negative, is_present OR found.status = 'detected' AS is_present
+FROM (FROM burden_history WHERE patient IN $patients AND is_current AND status <> 'not_measured')
+JOIN (FROM detection_history WHERE patient IN $patients AND is_current) AS found USING (patient, sample)
+LEFT JOIN (FROM clone_fractions WHERE patient IN $patients) AS shares USING (patient, sample, clone)
+ORDER BY day, sample_id, try_cast(clone AS DOUBLE), clone;
+
+-- seeds
+FROM seeding_clones WHERE patient IN $patients;
+
+-- treatments
+FROM patient_treatments WHERE patient IN $patients ORDER BY start_day, start_date, treatment;
+
+-- levels
+SELECT patient, sample, cluster, count(*) AS n, bool_or(vaf ISNULL) AS is_ccf,
+    round(avg(coalesce(vaf, ccf)), 9) AS mean, round(coalesce(stddev(coalesce(vaf, ccf)), 0), 9) AS sd,
+    quantile_cont(coalesce(vaf, ccf), [0.05, 0.25, 0.5, 0.75, 0.95]) AS quantiles
+FROM (FROM variant_reads WHERE patient IN $patients AND coalesce(vaf, ccf) NOTNULL)
+JOIN (FROM variant_clusters WHERE patient IN $patients) USING (patient, variant)
+JOIN sample_sheet USING (patient, sample)
+GROUP BY patient, sample, cluster, day, sample_id
+ORDER BY day, sample_id, try_cast(cluster AS DOUBLE), cluster;
+
+-- points: the drivers, and up to 1,000 variants of each cluster.
+SELECT patient, sample, variant, coalesce(gene, variant) AS gene, is_driver, cluster,
+    coalesce(vaf, ccf) AS level
+FROM (FROM variant_reads WHERE patient IN $patients AND coalesce(vaf, ccf) NOTNULL)
+JOIN (
+    FROM variant_clusters WHERE patient IN $patients
+    QUALIFY is_driver OR row_number() OVER (PARTITION BY patient, cluster ORDER BY hash(variant)) <= 1000
+) USING (patient, variant)
+ORDER BY is_driver DESC, try_cast(cluster AS DOUBLE), cluster, variant, sample;
+
+-- facts
+FROM (
+    SELECT patient, 'attribute' AS kind, attribute AS name, value FROM patient_attributes
+    UNION ALL
+    SELECT patient, 'subgroup', name, subgroup::TEXT FROM patient_subgroups
+    UNION ALL
+    SELECT patient, 'flag', cluster, flags FROM patient_clusters WHERE flags NOTNULL
+    UNION ALL
+    SELECT patient, 'settings', NULL, settings FROM current_analyses JOIN patients USING (patient_id)
+) WHERE patient IN $patients ORDER BY ALL
