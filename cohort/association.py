@@ -53,9 +53,9 @@ def of_survival(groups: Ints, months: Floats, died: Bools) -> Test:
     kinds = np.unique(groups)
     statistic = None
     with suppress(np.linalg.LinAlgError):  # as when a subgroup is never at risk at an event
-        statistic, p = survdiff(months, died.astype(int), groups)
+        statistic, _ = survdiff(months, died.astype(int), groups)
         if min(hazard[groups == group].sum() for group in kinds) >= _LEAST_EXPECTED:
-            return Test("log-rank", statistic, p)
+            return Test("log-rank", statistic, stats.chi2.sf(statistic, len(kinds) - 1))
     shares = (groups == kinds[:, None]) / np.sqrt(
         (groups == kinds[:, None]).sum(axis=1, keepdims=True)
     )

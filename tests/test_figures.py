@@ -146,3 +146,13 @@ def test_aml1_carries_what_clonevols_figures_do(cohort, data):
     assert "2   52% (" in shown["bells"] and "5: ETV6, MYO18B   93% (" in shown["bells"]
     assert "seeded another sample from P" in shown["tree"].replace("\n", " ")
     assert "(305; in P" in shown["branches"] and "(n = 63)" in shown["boxes"]
+
+
+def test_seeding_starts_from_the_primary_unless_another_is_named(cohort, write):
+    cohort.import_(write("p.tsv", "cluster Liver.vaf Primary.vaf", *["1 45 45", "2 44 20"] * 5))
+    cohort.update()
+    assert cohort.seeding("p")["source_sample"].to_list() == ["Primary"]
+    for samples, source in (((), "Primary"), (["Liver"], "Liver")):
+        assert f"from {source}." in " ".join(
+            texts(cohort.plot("tree", "p", samples=samples))[-1].split()
+        )

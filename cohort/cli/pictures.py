@@ -37,7 +37,9 @@ def plot(
     rank: RankOption = 1,
     trees: TreesOption = None,
     pruned: PrunedOption = False,
-    sample: Annotated[list[str] | None, Option(help="For pairs: repeat it for each.")] = None,
+    sample: Annotated[
+        list[str] | None, Option(help="Those of pairs, or the source of seeding.")
+    ] = None,
     name: NameOption = "main",
 ) -> None:
     """Draw a figure of one patient, or of the cohort."""

@@ -94,7 +94,9 @@ def clusters(context: Context, patient: PatientArgument, format: FormatOption = 
 def seeding(
     context: Context,
     patient: PatientArgument,
-    source: Annotated[str | None, Option(help="The seeding sample. Default: the earliest.")] = None,
+    source: Annotated[
+        str | None, Option(help="The seeding sample. Default: the earliest, or the primary.")
+    ] = None,
     format: FormatOption = "table",
 ) -> None:
     """Which clones seeded each later sample, and whether one did or several."""

@@ -110,7 +110,7 @@ def timeline(ax: Axes, patient: Portrait) -> str:
         for series in shown.with_row_index("place").partition_by("material"):
             places = series["place"].to_numpy()
             places = places[~np.isnan(y[row, places])]
-            style = "-" if times.is_dated else ":"
+            style = "-" if times.is_dated else "--"
             ax.plot(x[places], y[row, places], style, color=shade, lw=1.3 if row else 3.2)
         found, points, area = detected[row], np.column_stack([x, y[row]]), 16 if row else 48
         ax.vlines(x[found], low[row, found].clip(1e-9), high[row, found], shade, lw=0.9)

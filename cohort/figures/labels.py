@@ -28,9 +28,13 @@ def fractions(ax: Axes, points: Any) -> Floats:
     return (ax.transScale + ax.transLimits).transform(np.reshape(points, (-1, 2)))
 
 
-def leaders(ax: Axes, starts: Any, ends: Any, colors: Sequence[str] = (GRAY,)) -> None:
+def leaders(
+    ax: Axes, starts: Any, ends: Any, colors: Sequence[str] = (GRAY,), style: str = "-"
+) -> None:
     segments = list(np.stack([starts, ends], axis=1))
-    lines = LineCollection(segments, colors=colors, lw=0.6, transform=ax.transAxes, clip_on=False)
+    lines = LineCollection(
+        segments, colors=colors, lw=0.6, ls=style, transform=ax.transAxes, clip_on=False
+    )
     ax.add_collection(lines, autolim=False)
 
 
@@ -41,7 +45,7 @@ def label_ends(
     starts = fractions(ax, ends)
     y = spread(starts[:, 1], LINE / size[1], 0, 1)
     places = np.column_stack([np.full(len(y), 1 + 0.3 / size[0]), y])
-    leaders(ax, starts, places, colors)
+    leaders(ax, starts, places, colors, ":")
     dots(ax, places, 22, colors, marker="s", transform=ax.transAxes, clip_on=False)
     for text, height in zip(texts, y, strict=True):
         ax.text(1 + 0.38 / size[0], height, text, va="center", transform=ax.transAxes)
@@ -77,7 +81,7 @@ def free_cells(
     shape = np.maximum(np.floor_divide(size, cell), 1).astype(int)
     middles = (np.indices(tuple(shape)).reshape(2, -1).T + 0.5) / shape
     counts, _ = np.histogramdd(fractions(ax, crowd), shape.tolist(), [(0, 1), (0, 1)])
-    cost, chosen = 0.8 * np.minimum(counts.ravel(), 3) ** 0.5, []
+    cost, chosen = 0.8 * counts.ravel() ** 0.25, []
     for point in fractions(ax, points)[: len(middles)]:
         chosen.append(np.argmin(cost + np.hypot(*((middles - point) * size).T)))
         cost[chosen[-1]] = np.inf

@@ -50,8 +50,8 @@ class _Drawing:
         rows = [patient.best.names.index(name) for name in self.tree.names]
         ccf = np.where(patient.matrix("is_present") > 0, patient.ccf, 0)
         self.ccf, self.unmeasured = ccf[rows], np.isnan(patient.matrix("cluster_ccf"))[rows]
-        self.source = self.samples[ccf.any(axis=0).argmax()]
-        seeds = patient.seeds.filter(pl.lit(patient.rank == 1), source_sample=self.source)
+        seeds = patient.seeds.filter(pl.lit(patient.rank == 1))
+        self.source = seeds["source_sample"].first()
         seeded = set(seeds.select("clone", "target_sample").rows())
         self.seeds = np.array([[(c, s) in seeded for s in self.samples] for c in self.tree.names])
 
@@ -81,7 +81,7 @@ class _Drawing:
         chance = f", probability {first['probability']:.2g}" if first["probability"] else ""
         rank = f" of rank {first['rank']}" if self.is_clonal else ""
         seeding = (
-            f"A heavy rim is a clone that seeded another sample from {self.source}. "
+            f"A heavy rim is a clone that seeded another sample from {self.source!s}. "
             if self.seeds.any()
             else ""
         )

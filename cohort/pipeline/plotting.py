@@ -32,8 +32,8 @@ def check(
         raise UsageError(f"{kind} is a figure of the cohort. Name no patient.")
     if names_tree and kind not in ("tree", "branches"):
         raise UsageError("--rank, --trees and --pruned are for tree and branches.")
-    if samples and kind != "pairs":
-        raise UsageError("--sample is for pairs.")
+    if samples and kind != "pairs" and (kind not in ("tree", "branches") or len(samples) > 1):
+        raise UsageError("--sample is for pairs, or names the one source of seeding in a tree.")
     if path and path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise UsageError(f"{path} must end in .png, .svg or .pdf.")
 
@@ -50,6 +50,9 @@ def read_portraits(db: Connection, patients: Sequence[str]) -> list[Portrait]:
 def portrait(store: Store, patient: str, trees: str, rank: int, samples: Sequence[str]) -> Portrait:
     with store.read() as db:
         [found] = read_portraits(db, [patient])
+        if samples:
+            seeds = "FROM seeding_clones WHERE patient = $patient AND source_sample = $source"
+            found = replace(found, seeds=db.frame(seeds, patient=patient, source=samples[0]))
     known = found.levels["sample"].unique(maintain_order=True)
     for sample in samples:
         if sample not in known:

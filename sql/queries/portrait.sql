@@ -37,7 +37,11 @@ LEFT JOIN (FROM clone_fractions WHERE patient IN $patients) AS shares USING (pat
 ORDER BY day, sample_id, try_cast(clone AS DOUBLE), clone;
 
 -- seeds
-FROM seeding_clones WHERE patient IN $patients;
+SELECT patient, source_sample, target_sample, clone
+FROM (FROM seeding_clones WHERE patient IN $patients)
+SEMI JOIN (
+    SELECT patient, sample AS source_sample FROM seeding_sources WHERE patient IN $patients AND place = 1
+) USING (patient, source_sample);
 
 -- treatments
 FROM patient_treatments WHERE patient IN $patients ORDER BY start_day, start_date, treatment;

@@ -65,6 +65,15 @@ SELECT patient, rank, probability, passes_sum_rule, node AS clone, parent,
     length::INTEGER AS n_variants, support
 FROM tree_edges WHERE trees = 'pruned';
 
+-- The samples that hold tumor. The first is the default source of seeding: the earliest, or else
+-- one that is called the primary.
+CREATE OR REPLACE VIEW seeding_sources AS
+SELECT patient, sample, day, row_number() OVER (
+    PARTITION BY patient ORDER BY day,
+        regexp_matches(concat_ws(' ', sample, site), 'primar|diagnos|^tumou?r$', 'i') DESC, sample_id
+) AS place
+FROM sample_sheet SEMI JOIN clone_fractions USING (patient, sample);
+
 -- A sample cannot have seeded an earlier one.
 CREATE OR REPLACE VIEW seeding_clones AS
 SELECT source.patient, source.sample AS source_sample, target.sample AS target_sample, clone,
