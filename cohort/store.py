@@ -95,9 +95,10 @@ class Connection:
             if not self.value("SELECT current_setting('lock_configuration')"):
                 self.run("SET enable_external_access = false; SET lock_configuration = true")
             statements = self._raw.extract_statements(sql)
-            if [s.type.name for s in statements] not in (["SELECT"], ["EXPLAIN"]):
+            # A PIVOT is a MULTI statement, which first makes a temporary type for its columns.
+            reads = [s.type.name for s in statements] in (["SELECT"], ["EXPLAIN"], ["MULTI"])
+            if not reads or (result := self._raw.sql(sql)) is None:
                 raise UsageError("Give one query that only reads, such as a SELECT.")
-            result = self._raw.sql(sql)
             # Selecting by position numbers repeated names. polars has no interval type.
             columns = [
                 f"#{position}::TEXT AS {duckdb.ColumnExpression(name)}"

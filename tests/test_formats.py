@@ -198,15 +198,12 @@ def counts(cohort):
     return rows(cohort, "patient_status", "count(*), sum(n_samples), sum(n_variants)")[0]
 
 
-CLL = {"columns": {"variant": "MUTID", "alt_reads": "r", "total_reads": "R", "day": "TIME"}}
-
-
 @pytest.mark.parametrize(
     ("name", "options", "expected"),
     [
         ("glioma", {}, (23, 61, 14318)),
         ("tracerx/mutations.tsv.gz", {}, (50, 168, 40174)),
-        ("cll/rincon_patient1.csv", CLL, (1, 13, 42)),
+        ("cll/rincon_patient1.csv", {}, (1, 13, 42)),
         ("formats/calder", {}, (1, 5, 5)),
         ("formats/conipher", {}, (1, 5, 577)),
         ("formats/pyclone", {}, (1, 4, 133)),

@@ -17,15 +17,15 @@ from cohort.trees import Tree
 HEADER = "sample chr pos alt_reads total_reads day material"
 
 
-def course(prevalence, n_sites=40, depth=5000, hot=0.0, days=None, material="plasma"):
+def course(prevalence, n_sites=40, depth=5000, hot=0.0, days=None, material="plasma", given=1e-4):
     """Clones by samples, under a background that varies by site around 0.0001."""
     rng, prevalence = np.random.default_rng(3), np.array(prevalence, dtype=float)
     clones, n_samples = np.repeat(np.arange(len(prevalence)), n_sites), prevalence.shape[1]
-    error = 1e-4 * rng.gamma(2, 0.5, (len(clones), n_samples))
+    error = np.nan_to_num(given, nan=1e-4) * rng.gamma(2, 0.5, (len(clones), n_samples))
     error[0] += hot
-    total = np.full(error.shape, depth)
+    total = np.full(error.shape[::-1], depth).T
     alt = rng.binomial(total, prevalence[clones] / 2 + error)
-    reads = Reads.of(alt, total, error_rate=np.full(n_samples, 1e-4))
+    reads = Reads.of(alt, total, error_rate=np.full(n_samples, given))
     tree = Tree.from_edges(("0" if n else None, str(n), 1) for n in range(len(prevalence)))
     days = np.full(n_samples, np.nan) if days is None else np.array(days, dtype=float)
     return follow(reads, clones, tree, days, [material] * n_samples, Settings())
@@ -53,6 +53,26 @@ def test_the_detection_limit_is_met_and_not_far_too_high(n_sites, depth):
     limit = course([[0]], n_sites, depth).tumor.limit[0]
     assert course([[limit] * 400], n_sites, depth).tumor.detected.mean() >= 0.93
     assert course([[limit / 3] * 400], n_sites, depth).tumor.detected.mean() < 0.8
+
+
+UNEVEN = [[100, 9000], [300, 2500, 3000, 3500, 4300, 30_000], [50] * 20 + [20_000] * 2]
+
+
+@pytest.mark.parametrize("given", [1e-4, 1e-3, np.nan])
+@pytest.mark.parametrize("depths", [*UNEVEN, [20_000] * 60])
+def test_uneven_or_great_depth_hides_no_tumor(depths, given):
+    def tumor(prevalence, hot=0.0):
+        return course([[prevalence] * 300], len(depths), depths, hot, given=given).tumor
+
+    assert tumor(0.5).detected.all()
+    assert tumor(tumor(0).limit[0]).detected.mean() >= 0.92
+    assert max(tumor(0, hot).detected.mean() for hot in (0, 0.02)) <= 0.03
+
+
+def test_plenty_of_tumor_is_detected_though_a_quarter_of_its_variants_are_lost():
+    alt = np.where(np.arange(60) < 15, 0, 4000)[:, None]
+    tree, reads = Tree(("1",), (-1,), (60,)), Reads.of(alt, np.full(alt.shape, 10_000))
+    assert follow(reads, np.zeros(60, int), tree, np.zeros(1), [None], Settings()).tumor.detected
 
 
 def test_each_kind_of_event():
@@ -240,11 +260,8 @@ def test_the_walk_through_runs_as_written(run):
     assert any(shown in one.out for one in ran)
 
 
-CLL = {"variant": "MUTID", "alt_reads": "r", "total_reads": "R", "day": "TIME"}
-
-
 def test_cll003(cohort, data):
-    cohort.import_(data / "cll/CLL003.csv", columns=CLL)
+    cohort.import_(data / "cll/CLL003.csv")
     cohort.update()
     clones, seen = dict(rows(cohort, "variant_clusters", "gene, cluster")), cohort.monitor("CLL003")
     falling, rising = (seen.filter(clone=clones[gene]) for gene in ("NFATC1", "FAT3"))
@@ -255,13 +272,13 @@ def test_cll003(cohort, data):
 @pytest.mark.parametrize("name", ["CLL003", "CLL077", "rincon_patient1"])
 def test_one_visit_at_a_time_ends_as_one_import_does(cohort, data, name):
     path, whole, before = data / f"cll/{name}.csv", Cohort("whole.duckdb"), {}
-    whole.import_(path, columns=CLL)
+    whole.import_(path)
     whole.update()
     for visit in pl.read_csv(path, infer_schema=False).partition_by(
         "SAMPLEID", maintain_order=True
     ):
         visit.write_csv(f"{name}.csv")
-        cohort.import_(f"{name}.csv", columns=CLL)
+        cohort.import_(f"{name}.csv")
         cohort.update()
         now = {
             cluster: set(members)
@@ -277,3 +294,16 @@ def test_one_visit_at_a_time_ends_as_one_import_does(cohort, data, name):
     by_variant = "variant_clusters LEFT JOIN detection_history ON clone = cluster AND is_current"
     columns = "variant, sample, status, prevalence, event"
     assert rows(cohort, by_variant, columns) == rows(whole, by_variant, columns)
+
+
+def test_rincon_patient_is_in_remission_twice(cohort, data):
+    cohort.import_(data / "cll/rincon_patient1.csv")
+    cohort.update()
+    assert rows(cohort, "sample_burden WHERE tumor_fraction > 0.1", "DISTINCT status") == [
+        ("detected",)
+    ]
+    assert rows(cohort, "sample_burden WHERE tumor_fraction < 0.1", "sample") == [
+        ("P1.2",),
+        ("P1.8",),
+    ]
+    assert rows(cohort, "sample_burden", "bool_or(looks_swapped)") == [(False,)]

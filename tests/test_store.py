@@ -77,6 +77,8 @@ def test_another_kind_of_file_is_left_alone(name, cases):
         "SET enable_external_access = true",
         "SELECT 1; SELECT 2",
         "EXPLAIN ANALYZE COPY patients TO 'out.csv'",
+        "COPY (PIVOT patients ON patient) TO 'out.csv'",
+        "CREATE TABLE t AS PIVOT patients ON patient",
         "SELEC 1",
         "",
     ],
@@ -87,6 +89,11 @@ def test_user_sql_only_reads_this_database(filled, query):
         filled.sql(query)
     assert not list(Path().glob("out.*"))
     assert len(filled.patients()) == 1
+
+
+def test_user_sql_can_pivot(filled):
+    wide = filled.sql("PIVOT variant_reads ON sample USING first(vaf) GROUP BY variant")
+    assert wide.shape == (36, 4)
 
 
 def test_commands_in_several_processes_wait_their_turn(cohort, cases):

@@ -62,6 +62,10 @@ def _clones(course: pl.DataFrame) -> str:
     return table(pl.DataFrame(columns | {"drivers": parts[0]["drivers"][order]}))
 
 
+def _days(days: float) -> str:
+    return f"{days:.3g}" if days < 100 else f"{days:,.0f}"
+
+
 def _notes(course: pl.DataFrame, details: dict[str, pl.DataFrame]) -> list[str]:
     notes = ["Clones show their prevalence; < is a detection limit, and ? is not measured."]
     if course["sample"].n_unique() > _WIDE:
@@ -73,8 +77,8 @@ def _notes(course: pl.DataFrame, details: dict[str, pl.DataFrame]) -> list[str]:
             abs(row["doubling_days"] * row["rate"] / row[name]) for name in ("rate", "low", "high")
         )
         notes.append(
-            f"Clone {row['clone']} {'doubles' if row['rate'] > 0 else 'halves'} in {days:.3g} days "
-            f"({min(ends):.3g} to {max(ends):.3g}), "
+            f"Clone {row['clone']} {'doubles' if row['rate'] > 0 else 'halves'} in {_days(days)} days "
+            f"({_days(min(ends))} to {_days(max(ends))}), "
             f"from {row['first_sample']} to {row['last_sample']}."
         )
     for sample, variants in (

@@ -14,6 +14,7 @@ _FALSE_POSITIVE = 0.012  # even if one site is hot
 _POWER = 0.975  # aimed for at the detection limit, so that its approximations leave 0.95
 _HOT = 1e-4  # the chance of a site's reads, times the number of sites, below which it is hot
 _FAINT_VAF = 0.01  # among higher VAFs, a site that stands out is copy number and not error
+_CAP_PER_CV = 5  # where a run's background is in doubt, low caps would leave no room for a positive
 _LIMIT_GRID = np.geomspace(0.3, 20, 16)[:, None, None]  # around a first guess
 
 
@@ -80,46 +81,58 @@ def detect(sites: Sites, alpha: float) -> Detection:
     middle = signal + z2 * dispersion / 2
     reach = np.sqrt(z2 * (dispersion * (signal + noise) + extra) + (z2 * dispersion / 2) ** 2)
 
-    detected, limit = _test(sites, noise_each, n_sites)
+    detected, limit = _test(sites, noise_each, exposure_each, n_sites)
     return Detection(
         detected,
         ratio(signal, exposure).clip(0, 1),
         ratio(dispersion * (signal + noise + 1) + extra, exposure**2),
         ratio(middle - reach, exposure).clip(0, 1),
         ratio(middle + reach, exposure).clip(0, 1),
-        ratio(limit, exposure).clip(0, 1),
+        limit.clip(0, 1),
     )
 
 
-def _test(sites: Sites, noise: Floats, n_sites: Floats) -> tuple[Bools, Floats]:
-    """Whether each cluster is detected, and the variant reads with which it nearly always would be.
+def _test(sites: Sites, noise: Floats, exposure: Floats, n_sites: Floats) -> tuple[Bools, Floats]:
+    """Whether each cluster is detected, and the prevalence at which it nearly always would be.
 
     Each site counts only up to a cap a little above its background, and the highest not at all. So
     a positive needs many sites, and the long tail of site error costs little power.
     """
     others, n = np.maximum(n_sites - 1, 1), np.maximum(n_sites, 1)
-    headroom = np.where(n_sites > 1, np.maximum(6 / np.sqrt(others), 1.5), 50)
-    cap = np.ceil(
-        noise
-        + headroom[sites.clusters] * np.sqrt(noise * (1 + noise))
-        + (headroom > 5)[sites.clusters]
-    )
-    capped = np.minimum(sites.alt, cap)
-    counted = sites.pooled(capped) - sites.pooled(capped, np.maximum) * (n_sites > 1)
-
+    headroom = np.where(n_sites > 1, np.maximum(6 / np.sqrt(others), 1.5), 50)[sites.clusters]
+    ceiling = noise * np.maximum(_CAP_PER_CV * sites.run_cv, 1)
+    cap = np.ceil(ceiling + headroom * np.sqrt(ceiling * (1 + ceiling)) + (headroom > 5))
+    cap *= sites.depth > 0
     tail = (noise / (1 + noise)) ** cap
     each = noise * (1 - tail)
     spread = each * (2 * noise + 1) - 2 * cap * noise * tail - each**2
-    mean = sites.pooled(each) * others / n + 1e-9
-    extra = sites.pooled(spread) * others / n + (sites.run_cv * mean) ** 2 - mean
-    size = mean**2 / np.maximum(extra, 1e-4 * mean**2)
-    needed = (
-        np.maximum(np.ceil(special.nbdtrik(1 - _FALSE_POSITIVE, size, size / (size + mean))), 0) + 1
-    )
 
-    site_cap = np.maximum(np.round(sites.pooled(cap * (sites.depth > 0)) / n), 1)
-    limit = _limit(n, sites.pooled(noise) / n + 1e-9, site_cap, needed, sites.run_cv)
-    return (counted >= needed - 1e-6) & (n_sites > 0), limit
+    def without_top(scores: Floats) -> Floats:
+        """Weights that leave out one site of each cluster, shared among ties."""
+        is_top = (scores == sites.pooled(scores, np.maximum)[sites.clusters]) & (cap > 0)
+        return 1 - is_top * ratio(n_sites > 1, sites.pooled(is_top), 0)[sites.clusters]
+
+    def needed(kept: Floats) -> Floats:
+        mean = sites.pooled(each * kept) + 1e-9
+        extra = sites.pooled(spread * kept) + (sites.run_cv * mean) ** 2 - mean
+        size = mean**2 / np.maximum(extra, 1e-4 * mean**2)
+        most = special.nbdtrik(1 - _FALSE_POSITIVE, size, size / (size + mean))
+        return np.maximum(np.ceil(most), 0) + 1
+
+    kept = without_top(ratio(sites.alt, cap, 0))
+    detected = sites.pooled(np.minimum(sites.alt, cap) * kept) >= needed(kept) - 1e-6
+
+    kept = without_top(sites.depth)  # the limit must hold whichever site is left out
+
+    def average(cells: Floats) -> Floats:
+        return sites.pooled(cells * kept) / others
+
+    # A site far deeper than the rest soon reaches its cap, and then adds no more.
+    useful = average(np.minimum(exposure, 1.5 * average(exposure)[sites.clusters]))
+    reads = _limit(
+        n, average(noise) + 1e-9, average(cap).round().clip(1), needed(kept), sites.run_cv
+    )
+    return detected & (n_sites > 0), ratio(reads, n * useful)
 
 
 def _limit(n: Floats, noise: Floats, cap: Floats, needed: Floats, run_cv: Floats) -> Floats:
@@ -128,7 +141,7 @@ def _limit(n: Floats, noise: Floats, cap: Floats, needed: Floats, run_cv: Floats
     signals = _LIMIT_GRID * guess
     each, spread = _capped_moments(noise + signals, noise**2, cap)
     top = np.minimum(each + np.sqrt(2 * np.log(n) * spread), cap) * (n > 1)
-    variance = n * spread + (run_cv * n * noise) ** 2 * (1 - each / cap).clip(0)
+    variance = n * spread + (run_cv * n * noise) ** 2
     margin = n * each - top - (needed - 0.5) - special.ndtri(_POWER) * np.sqrt(variance)
 
     short = np.clip((margin < 0).sum(axis=0, keepdims=True) - 1, 0, len(_LIMIT_GRID) - 2)

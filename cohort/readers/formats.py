@@ -89,6 +89,8 @@ class Format:
     """The roles that it must have, if not the usual ones for its content. `a+b` is both."""
     own_names: bool = True
     """Whether the product's own column names count too."""
+    exact_names: dict[str, str] = field(default_factory=dict)
+    """For columns that only their letter case tells apart."""
 
     @cached_property
     def _marks(self) -> list[set[str]]:
@@ -195,6 +197,13 @@ FORMATS = {
             _names(patient="CASE_ID", ccf="CCF_PHYLO", purity="ACF")
             | _names(major_cn="COPY_NUMBER_A", minor_cn="COPY_NUMBER_B"),
             units="fraction",
+        ),
+        Format(
+            "clonosgp",
+            "measurements",
+            "SAMPLEID MUTID r",
+            _names(variant="MUTID", day="TIME"),
+            exact_names={"r": "alt_reads", "R": "total_reads"},
         ),
         Format(
             "pairtree",

@@ -145,13 +145,14 @@ class _Roles:
     def _roles(self, format: Format | None) -> dict[str, list[int]]:
         """The columns that claim each role. The user's word beats a format's, then our own."""
         chosen = {name: role for role, name in self.options.columns.items()}
+        exact = format.exact_names if format else {}
         roles: dict[str, list[int]] = {}
         free = dict(enumerate(self.names))
         own = [] if format and not format.own_names else [OWN_NAMES, SYNONYMS]
-        for names in (chosen, format.names if format else {}, *own):
+        for names in (chosen, exact, format.names if format else {}, *own):
             settled = set(roles)
             for index, name in list(free.items()):
-                if role := names.get(name if names is chosen else plain(name)):
+                if role := names.get(name if names is chosen or names is exact else plain(name)):
                     del free[index]
                     if role not in settled:
                         roles.setdefault(role, []).append(index)

@@ -7,7 +7,8 @@ FROM saved JOIN analyses USING (patient_id) GROUP BY ALL;
 INSERT INTO news BY NAME
 WITH calls AS (
     SELECT patient_id, compared.run_id, detections.run_id = compared.run_id AS is_new, sample_id, clone,
-        event AS change, printf('prevalence %.3g', prevalence) AS detail
+        event AS change,
+        if(event = 'cleared', printf('below %.2g', detection_limit), printf('prevalence %.3g', prevalence)) AS detail
     FROM compared JOIN detections USING (patient_id)
     WHERE event NOTNULL AND detections.run_id IN (compared.run_id, last_run)
     UNION ALL
