@@ -52,6 +52,7 @@ class Settings:
     )
     founder: str = _setting("", "The founding cluster, if not found from the data", "a name", str)
     exclude_clusters: Sequence[str] = _names("Clusters to leave out of the clonal tree")
+    min_cluster_size: int = _number(1, "Clusters of fewer variants stay out of the tree", 1, 10**6)
     exclude_samples: Sequence[str] = _names("Samples to leave out of all trees")
     exclude_variants: Sequence[str] = _names("Variants to treat as not measured, such as hot sites")
     center: str = _choice("How a cluster's level is taken from its variants", "mean", "median")
@@ -62,6 +63,7 @@ class Settings:
     max_trees: int = _number(50, "Clonal trees stored for a patient", 1, 500)
     presence_vaf: float = _number(0.05, "Parsimony: a variant is present from this VAF", 0.0001, 1)
     seed: int = _number(0, "Starts each patient's own random numbers", 0, 2**32 - 1)
+    driver_genes: Sequence[str] = _names("Genes whose variants are drivers, in the whole cohort")
 
     @classmethod
     def from_json(cls, text: str) -> "Settings":

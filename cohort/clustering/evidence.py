@@ -78,7 +78,9 @@ class Evidence:
 
         spread = noise.overdispersion * vaf / (vaf + 0.02) + _BACKGROUND_SD**2 / vaf
         narrow = 1 + depth * spread
-        wide = narrow + depth * (_ALTERED_CV**2 * vaf + _ALTERED_SD**2 / vaf)
+        # Without this floor, no number of reads would rule out a cluster that is absent.
+        floored = np.maximum(vaf, alt / np.maximum(100 * depth, 1))
+        wide = narrow + depth * (_ALTERED_CV**2 * vaf + _ALTERED_SD**2 / floored)
         odds = np.sqrt(wide / narrow) * np.exp(np.maximum(deviance / wide - deviance / narrow, -50))
         odds *= (1 - noise.altered) / noise.altered
         log_likelihood = np.log((1 + odds) * noise.altered / np.sqrt(wide)) - deviance / wide

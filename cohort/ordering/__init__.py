@@ -61,11 +61,11 @@ def order_clones(
     problem = _pose(reads, clusters, names, samples, settings)
     search = problem.search()
     candidates = search.run(settings.seed)
-    ranking = rank(search, candidates)
-    levels, best = search.levels, ranking.parents[0]
-
     labels, sample_names = np.array(names, dtype=object), np.array(samples, dtype=object)
     clones, sizes = labels[problem.clusters], np.bincount(clusters)[problem.clusters]
+    ranking = rank(search, candidates, sizes)
+    levels, best = search.levels, ranking.parents[0]
+
     found, resolving = [], (problem.clusters[:0], problem.samples[:0])
     if not candidates.passing:
         found, resolving = conflicts(best, search), smallest_exclusion(problem, search, best, sizes)
@@ -101,8 +101,10 @@ def _pose(
         np.arange(len(names)),
         np.arange(len(samples)),
     )
+    is_small = np.bincount(clusters) < settings.min_cluster_size
+    is_small &= [name != settings.founder for name in names]
     problem = everything.without(
-        np.flatnonzero([name in settings.exclude_clusters for name in names]),
+        np.flatnonzero(is_small | [name in settings.exclude_clusters for name in names]),
         np.flatnonzero([name in settings.exclude_samples for name in samples]),
     )
     if not len(problem.samples):

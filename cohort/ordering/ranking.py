@@ -49,11 +49,13 @@ class Ranking:
         return Ranking.of(renumbered[first], probability, weight)
 
 
-def rank(search: Search, candidates: Candidates) -> Ranking:
+def rank(search: Search, candidates: Candidates, sizes: Ints) -> Ranking:
+    """`sizes` is each cluster's variants. The more it has, the likelier it is to be the founder."""
     parents, priors, visits = candidates.parents, candidates.priors, candidates.visits
     if len(parents) == 1:
         return Ranking(parents, np.ones(1), np.ones(1))
-    by_prior = search.scores(candidates.trees, priors) + birth_prior(parents)
+    trunk = (sizes * (parents[:, :-1] == len(sizes))).max(axis=1)
+    by_prior = search.scores(candidates.trees, priors) + birth_prior(parents) + np.log(trunk)
     score = np.logaddexp.reduce(by_prior, axis=0)
     probability = _normalized(score)
 

@@ -8,6 +8,8 @@ WITH others AS (
         SELECT patient, (name, subgroup)::TEXT FROM patient_subgroups
     ) GROUP BY patient
 )
-SELECT patient, n_variants * n_samples, (patient, fingerprint, settings, run_id, n_samples, shown)::TEXT
+SELECT patient, n_variants * n_samples, (patient, fingerprint, settings, run_id, n_samples, shown, (
+    SELECT value FROM cohort_settings WHERE name = 'driver_genes'
+))::TEXT
 FROM patient_states LEFT JOIN others USING (patient)
 WHERE patient = coalesce($patient, patient) ORDER BY patient

@@ -62,7 +62,9 @@ SELECT * EXCLUDE (is_normal) FROM all_reads WHERE NOT is_normal;
 CREATE OR REPLACE VIEW variant_clusters AS
 SELECT patient, variant, chr, pos, if(is_given, nullif(label, ''), cluster) AS cluster, ref, alt,
     nullif(gene, '') AS gene,
-    coalesce(is_driver, false) AS is_driver, nullif(label, '') AS label,
+    coalesce(is_driver OR gene IN (
+        SELECT unnest(regexp_extract_all(value, '"([^"]+)"', 1)) FROM settings WHERE name = 'driver_genes'
+    ), false) AS is_driver, nullif(label, '') AS label,
     if(is_given, if(label <> '', 1, NULL), if(cluster NOTNULL OR is_outlier, probability, NULL)) AS probability,
     CASE
         WHEN is_given THEN if(label = '', 'left out by the tool that made the labels', NULL)

@@ -10,7 +10,7 @@ SELECT scopes.patient_id,
     '{' || string_agg('"' || shared.name || '":' || coalesce(own.value, shared.value), ','
         ORDER BY shared.name) || '}' AS settings
 FROM (SELECT DISTINCT greatest(patient_id, 0) AS patient_id FROM settings) AS scopes
-CROSS JOIN cohort_settings AS shared
+CROSS JOIN (FROM cohort_settings WHERE name <> 'driver_genes') AS shared  -- no result depends on it
 LEFT JOIN settings AS own ON own.patient_id = scopes.patient_id AND own.name = shared.name
 GROUP BY scopes.patient_id;
 
