@@ -3,7 +3,8 @@
 import datetime
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
@@ -44,6 +45,13 @@ class Cohort:
 
     def __repr__(self) -> str:
         return f"Cohort({str(self.path)!r})"
+
+    @contextmanager
+    def _snapshot(self) -> Iterator["Cohort"]:
+        """For several questions in a row, whose answers then agree and come sooner."""
+        same = Cohort(self.path)
+        with self._store.holding() as same._store:
+            yield same
 
     def import_(
         self,
@@ -324,6 +332,8 @@ class Cohort:
             settings.check_name(name): None if value is None else settings.encode(name, value)
             for name, value in changes.items()
         }
+        if patient is not None and "driver_genes" in changes:
+            raise UsageError("driver_genes is a setting of the whole cohort.")
         with self._store.write() if changes else self._store.read() as db:
             scope = 0 if patient is None else _patient_id(db, patient)
             for name, value in encoded.items():

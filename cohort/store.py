@@ -123,9 +123,20 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
+        self._held: Connection | None = None
+
+    @contextmanager
+    def holding(self) -> Iterator["Store"]:
+        """A store whose reads share one connection, and so see one state. It must not write."""
+        with self.read() as connection:
+            (held := Store(self.path))._held = connection
+            yield held
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
+        if self._held:
+            yield self._held
+            return
         self._require_file()
         with self._reporting():
             with self._gate():

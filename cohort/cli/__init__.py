@@ -1,5 +1,7 @@
 """The `cohort` command. A command parses, calls the API and renders."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -12,6 +14,9 @@ __all__ = ["jobs", "main", "pictures", "questions"]  # importing them registers 
 
 
 def main(args: list[str] | None = None) -> None:
+    # Most objects live to the end, and looking for cycles would take a quarter of a short command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # whatever the locale is, as under cron
     try:

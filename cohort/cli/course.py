@@ -77,8 +77,8 @@ def _notes(course: pl.DataFrame, details: dict[str, pl.DataFrame]) -> list[str]:
             abs(row["doubling_days"] * row["rate"] / row[name]) for name in ("rate", "low", "high")
         )
         notes.append(
-            f"Clone {row['clone']} {'doubles' if row['rate'] > 0 else 'halves'} in {_days(days)} days "
-            f"({_days(min(ends))} to {_days(max(ends))}), "
+            f"Clone {row['clone']} {'doubles' if row['rate'] > 0 else 'halves'} "
+            f"in {_days(days)} days ({_days(min(ends))} to {_days(max(ends))}), "
             f"from {row['first_sample']} to {row['last_sample']}."
         )
     for sample, variants in (

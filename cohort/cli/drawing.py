@@ -6,13 +6,14 @@ from typing import Any
 import polars as pl
 
 from cohort.cli.output import table
-from cohort.phrases import plural
+from cohort.phrases import listed, plural
 from cohort.settings import as_text
 from cohort.trees import NORMAL, Tree
 
 _CERTAIN = 0.9  # the probability of a shape, or the support of an edge, that needs no warning
 _MOST_SAMPLES = 12
 _MOST_CONFLICTS = 8
+_SMALL, _LARGE = 5, 100  # variants of a cluster
 
 
 def draw_trees(edges: pl.DataFrame, fractions: pl.DataFrame, status: dict[str, Any]) -> str:
@@ -90,8 +91,21 @@ def _notes(edges: pl.DataFrame, status: dict[str, Any]) -> list[str]:
     ]
 
 
-def explain_conflicts(conflicts: pl.DataFrame, settings: pl.DataFrame) -> str:
-    """From `Cohort.conflicts` and `Cohort.config`, for a patient whom no tree passes."""
+def explain_flags(clusters: pl.DataFrame) -> list[str]:
+    alike = clusters.drop_nulls(["cluster", "flags"]).group_by(
+        "flags", "in_tree", maintain_order=True
+    )
+    return [
+        (f"Cluster {names[0]} is" if len(names) == 1 else f"Clusters {listed(names, 20)} are each")
+        + f" flagged{'' if in_tree else ' and not in the tree'}: {flags}."
+        for flags, in_tree, names in alike.agg("cluster").rows()
+    ]
+
+
+def explain_conflicts(
+    conflicts: pl.DataFrame, settings: pl.DataFrame, clusters: pl.DataFrame
+) -> str:
+    """From those calls of the API, for a patient whom no tree passes."""
     lines = ["No tree was found that passes the sum rule. In the best one:"]
     for row in conflicts.head(_MOST_CONFLICTS).iter_rows(named=True):
         children = " and ".join(row["children"])
@@ -116,4 +130,10 @@ def explain_conflicts(conflicts: pl.DataFrame, settings: pl.DataFrame) -> str:
         if names := first[f"resolving_{kind}"]:
             both = ",".join(filter(None, [values[f"exclude_{kind}"], as_text(names)]))
             command.append(f"exclude_{kind}={both}")
+    sizes = clusters.filter("in_tree")["n_variants"]
+    if (sizes < _SMALL).sum() > 1 and (sizes >= _LARGE).any():
+        lines.append(
+            f"{(sizes < _SMALL).sum()} clusters have under {_SMALL} variants, and may be noise. "
+            f"To leave out all such: cohort config min_cluster_size={_SMALL}"
+        )
     return "\n".join([*lines, f"The smallest exclusion that resolves it: {shlex.join(command)}"])

@@ -42,7 +42,7 @@ def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("cohort-demo"
 
     with progress() as advance:
         cohort = Cohort.demo(folder, advance)
-    show_tree(cohort, cohort.tree("P0003"), "table")
+    show_tree(cohort, "P0003", "table")
     print()
     show_subgroups(cohort.subgroups(), "table")
     say(f"\nOpen {folder / 'report' / 'index.html'} in a browser.")

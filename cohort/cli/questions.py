@@ -52,30 +52,27 @@ def tree(
     format: FormatOption = "table",
 ) -> None:
     """Draw a patient's best tree, with support, fractions and drivers."""
-    cohort = open_cohort(context)
-    edges = cohort.tree(patient, rank=rank, all=all_, trees=trees, pruned=pruned)
-    show_tree(cohort, edges, format)
+    options = {"rank": rank, "all": all_, "trees": trees, "pruned": pruned}
+    show_tree(open_cohort(context), patient, format, **options)
 
 
-def show_tree(cohort: "Cohort", edges: "pl.DataFrame", format: Format) -> None:
-    from cohort.cli.drawing import draw_trees, explain_conflicts
+def show_tree(cohort: "Cohort", patient: str, format: Format, **options: Any) -> None:
+    from cohort.cli.drawing import draw_trees, explain_conflicts, explain_flags
 
-    patient = edges["patient"][0]
-    status = cohort.patients(patient).row(0, named=True)
+    with cohort._snapshot() as now:
+        edges, status = now.tree(patient, **options), now.patients(patient).row(0, named=True)
+        fractions, clusters = now.fractions(patient), now.clusters(patient)
+        fails = edges["passes_sum_rule"][0] is False
+        why = fails and explain_conflicts(now.conflicts(patient), now.config(patient), clusters)
     if format == "table":
-        print(draw_trees(edges, cohort.fractions(patient), status))
+        print(draw_trees(edges, fractions, status))
     else:
         show(edges, format)
-    if edges["passes_sum_rule"][0] is False:
-        (print if format == "table" else say)(
-            explain_conflicts(cohort.conflicts(patient), cohort.config(patient))
-        )
+    if why:
+        (print if format == "table" else say)(why)
     if edges["trees"][0] == "clonal":
-        flagged = cohort.clusters(patient).drop_nulls(["cluster", "flags"])
-        for cluster, in_tree, flags in flagged.select("cluster", "in_tree", "flags").rows():
-            say(
-                f"Cluster {cluster} is flagged{'' if in_tree else ' and not in the tree'}: {flags}."
-            )
+        for line in explain_flags(clusters):
+            say(line)
     _warn_if_stale(status)
 
 
@@ -113,17 +110,17 @@ def monitor(
     """A patient's course: samples, treatments, burden, clones and events."""
     from cohort.cli.course import draw_course
 
-    cohort = open_cohort(context)
-    course = cohort.monitor(patient, as_of=as_of)
+    with open_cohort(context)._snapshot() as now:
+        course, details = now.monitor(patient, as_of=as_of), now.monitor_details(patient)
+        status = now.patients(patient).row(0, named=True)
+    if as_of:  # growth and hot sites are today's
+        details |= {name: details[name].clear() for name in ("growth", "hot_sites")}
     if format == "table":
-        details = cohort.monitor_details(patient)
-        if as_of:  # growth and hot sites are today's
-            details |= {name: details[name].clear() for name in ("growth", "hot_sites")}
         print(draw_course(course, details))
     else:
         show(course, format)
     if not as_of:
-        _warn_if_stale(cohort.patients(patient).row(0, named=True))
+        _warn_if_stale(status)
 
 
 @command()

@@ -57,7 +57,9 @@ def drivers(ax: Axes, cohort: Overview) -> str:
     )
     names = totals["driver"].head(_MOST_DRIVERS).to_list()
     if not names:
-        raise NothingToDrawError("This needs drivers: set driver_genes, or import variants with an is_driver column.")
+        raise NothingToDrawError(
+            "This needs drivers: set driver_genes, or import variants with an is_driver column."
+        )
     sizes = dict(cohort.summary["subgroup", "n_patients"].rows())
     carriers = {(driver, subgroup): n for driver, subgroup, n in counts.rows()}
     orders = {(a, b): n for a, b, n in cohort.orders["earlier", "later", "precedes"].rows()}
