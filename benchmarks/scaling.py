@@ -100,7 +100,8 @@ def main(n_patients: str = "50", *chosen: str) -> None:
     for more in ("patients", "samples", "variants"):
         costs = run_all(names, n, more)
         columns[f"10x {more}"] = [
-            f"{costs[name].seconds / usual[name].seconds:.1f} / {costs[name].megabytes / usual[name].megabytes:.1f}"
+            f"{costs[name].seconds / usual[name].seconds:.1f} / "
+            f"{costs[name].megabytes / usual[name].megabytes:.1f}"
             for name in names
         ]
     print(f"CLI and API are multiples of importing duckdb, polars and typer ({unit:.2f} s here).")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import polars as pl
 
-from cohort import settings, upkeep
+from cohort import configuring, upkeep
 from cohort.errors import UsageError, unknown
 from cohort.pipeline import groupings
 from cohort.pipeline.recluster import recluster
@@ -160,24 +160,17 @@ class Cohort:
 
     def fractions(self, patient: str) -> pl.DataFrame:
         """Each clone's share of each sample on the best tree, with the samples in time order."""
-        with self._store.read() as db:
-            _patient_id(db, patient)
-            return db.frame(query("fractions"), patient=patient)
+        return self._of(patient, query("fractions"))
 
     def clusters(self, patient: str) -> pl.DataFrame:
         """A row for each cluster with its flags, then one for each reason to be unassigned."""
-        with self._store.read() as db:
-            _patient_id(db, patient)
-            return db.frame(query("clusters"), patient=patient)
+        return self._of(patient, query("clusters"))
 
     def conflicts(self, patient: str) -> pl.DataFrame:
         """Where the best tree breaks the sum rule, the largest excess first."""
-        with self._store.read() as db:
-            _patient_id(db, patient)
-            return db.frame(
-                "FROM sum_rule_conflicts WHERE patient = $patient ORDER BY excess DESC",
-                patient=patient,
-            )
+        return self._of(
+            patient, "FROM sum_rule_conflicts WHERE patient = $patient ORDER BY excess DESC"
+        )
 
     def seeding(self, patient: str, *, source: str | None = None) -> pl.DataFrame:
         """The clones that seeded each later sample from the source, by default the earliest."""
@@ -328,30 +321,10 @@ class Cohort:
 
     def config(self, patient: str | None = None, **changes: Any) -> pl.DataFrame:
         """Change settings of the cohort or of one patient, and list them. None unsets one."""
-        encoded = {
-            settings.check_name(name): None if value is None else settings.encode(name, value)
-            for name, value in changes.items()
-        }
-        if patient is not None and "driver_genes" in changes:
-            raise UsageError("driver_genes is a setting of the whole cohort.")
         with self._store.write() if changes else self._store.read() as db:
             scope = 0 if patient is None else _patient_id(db, patient)
-            for name, value in encoded.items():
-                if patient and value:
-                    _check_names(db, patient, name, json.loads(value))
-                db.run(
-                    "DELETE FROM settings WHERE patient_id = $scope AND name = $name",
-                    scope=scope,
-                    name=name,
-                )
-            db.insert(
-                "settings", [(scope, name, value) for name, value in encoded.items() if value]
-            )
-            listed = db.frame(query("config"), patient_id=scope)
-        return listed.with_columns(
-            value=pl.Series([settings.as_text(json.loads(value)) for value in listed["value"]]),
-            meaning=pl.col("setting").replace(settings.MEANINGS),
-        )
+            configuring.change(db, scope, patient, changes)
+            return configuring.listing(db, scope)
 
     def check(self) -> pl.DataFrame:
         """A row for each kind of fault in the database, so none if it is sound."""
@@ -391,23 +364,15 @@ class Cohort:
         with self._store.read() as db:
             return db.frame(sql, **parameters)
 
+    def _of(self, patient: str, sql: str) -> pl.DataFrame:
+        with self._store.read() as db:
+            _patient_id(db, patient)
+            return db.frame(sql, patient=patient)
+
     def _no_tree(self, patient: str, kind: str | None) -> UsageError:
         state, note = self.patients(patient).select("state", "note").row(0)
         why = "Run `cohort update`" if state == "stale" else f"State: {state} ({note or 'ok'})"
         return UsageError(f"{patient} has no {f'{kind} ' if kind else ''}tree. {why}.")
-
-
-def _check_names(db: Connection, patient: str, setting: str, value: Any) -> None:
-    """A mistyped cluster or sample would otherwise change nothing, and say nothing."""
-    views = {"cluster": "variant_clusters", "sample": "sample_sheet", "variant": "variant_clusters"}
-    what = ({"founder": "cluster"} | {f"exclude_{kind}s": kind for kind in views}).get(setting)
-    if what and value:
-        known = db.frame(
-            f"SELECT DISTINCT {what} FROM {views[what]} WHERE patient = $patient", patient=patient
-        )
-        for name in [value] if isinstance(value, str) else value:
-            if name not in known[what]:
-                raise unknown(f"{what} of {patient} called", name, known[what].drop_nulls().sort())
 
 
 def _patient_id(db: Connection, patient: str) -> int:

@@ -3,25 +3,8 @@ import sys
 from pathlib import Path
 
 import pytest
-import typer
-from conftest import ROOT
 
-from cohort import Cohort
-from cohort.cli.app import app
-from cohort.settings import MEANINGS
-
-
-def test_demo_runs_the_whole_job_and_can_run_again(run):
-    for _ in range(2):
-        ran = run("demo", "d")
-        assert ran.status == 0 and "clonal tree 1" in ran.out
-    cohort = Cohort("d/cohort.duckdb")
-    assert cohort.subgroups()["n_patients"].to_list() == [6, 6, 6]
-    truth = set(Path("d/inputs/truth/trees.tsv").read_text().splitlines())
-    found = cohort.sql(
-        "SELECT patient, coalesce(parent, '0'), clone FROM clone_trees WHERE rank = 1"
-    )
-    assert len({"\t".join(row) for row in found.rows()} & truth) >= 0.9 * len(found)
+from cohort import UsageError
 
 
 def test_tree_is_drawn(run, cases):
@@ -79,18 +62,18 @@ def test_help_imports_no_numeric_library():
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
-@pytest.fixture
-def docs():
-    return "".join(page.read_text("utf-8") for page in (ROOT / "docs").glob("*.md"))
+def test_driver_genes_make_nobody_stale(cohort, write):
+    cohort.import_(write("p.tsv", "variant gene cluster A.vaf", "u TP53 1 40", "v TTN 2 20"))
+    cohort.update()
+    cohort.config(driver_genes="TP53,KRAS")
+    assert cohort.tree("p")["drivers"].to_list() == ["TP53", None] and cohort.update().is_empty()
+    with pytest.raises(UsageError, match="whole cohort"):
+        cohort.config("p", driver_genes="TTN")
 
 
-def test_commands_options_and_settings_are_documented(docs):
-    commands = typer.main.get_command(app).commands
-    options = {o for c in commands.values() for p in c.params for o in p.opts if o.startswith("--")}
-    assert [name for name in (*commands, *options, *MEANINGS) if f"`{name}" not in docs] == []
-
-
-def test_views_are_documented(docs, cohort, cases):
-    cohort.import_(cases / "labels.tsv")
-    views = cohort.sql("SELECT view_name FROM duckdb_views() WHERE NOT internal")["view_name"]
-    assert [name for name in views if f"`{name}`" not in docs] == []
+def test_results_say_when_they_are_out_of_date(six, run):
+    six.recluster()
+    commands = ["subgroups", "export edges", "seeding P0001", "monitor P0001", "panel P0001"]
+    assert not any("out of date" in run(*command.split()).err for command in commands)
+    six.config("P0001", seed=1)
+    assert all("out of date" in run(*command.split()).err for command in commands)

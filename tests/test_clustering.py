@@ -196,3 +196,17 @@ def test_real_patients_get_clonal_trees_with_no_options(cohort, data):
     assert rows(cohort, "patient_status WHERE patient LIKE 'P%'", "max(n_clusters) < 15") == [
         (True,)
     ]
+
+
+def test_a_few_trunk_variants_stand_apart_from_a_hypermutated_relapse(cohort, write):
+    rng = np.random.default_rng(0)
+    levels = [(0.25, 0.4)] * 6 + [(0.25, 0)] * 30 + [(0, 0.37)] * 2000
+    lines = [
+        f"{sample} v{n} {rng.binomial(70, vaf * rng.uniform(0.7, 1.3))} 70"
+        for n, pair in enumerate(levels)
+        for sample, vaf in zip("AB", pair, strict=True)
+    ]
+    cohort.import_(write("p.tsv", "sample variant alt_reads total_reads", *lines))
+    cohort.update()
+    founders = cohort.tree("p").filter(pl.col("parent").is_null())
+    assert founders["n_variants"].to_list() == [6]

@@ -288,7 +288,7 @@ def test_pairtree(cohort, write):
 
 def test_annotations_are_not_taken_for_bare_samples(cohort, write):
     table = write("p.tsv", "variant exon CADD_phred dx dx_depth", "v 7 23.1 0.45 80")
-    assert "VAFs: dx" in cohort.import_(table, units="fraction").notes[-1]
+    assert "VAFs: dx" in cohort.import_(table, units="fraction").notes[-2]
     assert rows(cohort, "variant_reads", "sample, vaf") == [("dx", 0.45)]
 
 

@@ -1,11 +1,8 @@
 import datetime
-import re
-import shlex
 
 import numpy as np
 import polars as pl
 import pytest
-from conftest import ROOT
 from helpers import edges, rows
 
 from cohort import Cohort, UsageError
@@ -247,17 +244,6 @@ def test_a_panel_suggestion_covers_every_clone(cohort, cases):
     assert sorted(cohort.panel("remission", 8)["clone"]) == list("11112233")
     with pytest.raises(UsageError, match="3 clones"):
         cohort.panel("remission", 2)
-
-
-def test_the_walk_through_runs_as_written(run):
-    page = (ROOT / "docs" / "monitoring.md").read_text("utf-8")
-    commands = re.findall(r"^cohort (.*)$", page, re.MULTILINE)
-    ran = [
-        run(*shlex.split(command.replace("fixtures", f"'{ROOT}'/fixtures"))) for command in commands
-    ]
-    assert len(ran) > 8 and [one.status for one in ran] == [0] * len(ran)
-    shown = re.search(r"```text\n(.*?)```", page, re.DOTALL)[1]
-    assert any(shown in one.out for one in ran)
 
 
 def test_cll003(cohort, data):

@@ -173,3 +173,13 @@ def test_a_large_tree_is_bounded_and_mostly_right():
     ordering = order(*patient("sparse-40x20", 0), max_trees=7)
     assert not ordering.is_exact and len(ordering.trees) == 7
     assert np.mean(ordering.trees[0].tree.parents == simulate("sparse-40x20", 7, 0).parents) > 0.85
+
+
+def test_a_lone_variant_does_not_found_the_tree_above_the_trunk(cohort, write):
+    trunk = [f"trunk {48 + n % 5} {48 + n % 3}" for n in range(200)]
+    cohort.import_(write("p.tsv", "cluster A.vaf B.vaf", *trunk, "lone 51 50", *["late 20 0"] * 9))
+    cohort.update()
+    assert cohort.tree("p").filter(clone="trunk")["parent"].item() is None
+    cohort.config(min_cluster_size=2)
+    cohort.update()
+    assert cohort.tree("p")["clone"].to_list() == ["late", "trunk"]

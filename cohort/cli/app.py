@@ -7,8 +7,9 @@ import typer
 from typer import Argument, Context, Option
 
 import cohort as package
-from cohort.cli.output import Format
+from cohort.cli.output import Format, say
 from cohort.errors import UsageError
+from cohort.phrases import plural
 from cohort.trees import Kind
 
 if TYPE_CHECKING:
@@ -40,6 +41,13 @@ def open_cohort(context: Context, **options: Any) -> "Cohort":
     from cohort.api import Cohort
 
     return Cohort(context.obj, **options)
+
+
+def warn_if_stale(cohort: "Cohort", patient: str | None = None) -> None:
+    stale = (cohort.status() if patient is None else cohort.patients(patient)).filter(state="stale")
+    if len(stale):
+        who = "" if patient else f" for {plural(int(stale['n_patients'].sum()), 'patient')}"
+        say(f"This is out of date{who}: {'; '.join(stale['note'])}. Run `cohort update`.")
 
 
 def pairs(texts: list[str] | None, form: str) -> dict[str, str]:

@@ -20,6 +20,7 @@ from cohort.cli.app import (
     app,
     open_cohort,
     pairs,
+    warn_if_stale,
 )
 from cohort.cli.output import Format, progress, say, show
 from cohort.cli.questions import show_subgroups, show_tree
@@ -193,7 +194,9 @@ def export(
     format: Annotated[Format, Option("--format", help="How to print rows, without -o.")] = "tsv",
 ) -> None:
     """Write results, or input for another tool."""
-    exported = open_cohort(context).export(what, patient, output, trees=trees, all=all_)
+    cohort = open_cohort(context)
+    exported = cohort.export(what, patient, output, trees=trees, all=all_)
+    warn_if_stale(cohort, patient)
     if output:
         say(f"Wrote {output}.")
     elif what == "newick":
@@ -248,4 +251,4 @@ def remove(
     if not yes:
         raise UsageError(f"Removing {patient} cannot be undone. Add --yes to do it.")
     open_cohort(context).remove(patient)
-    say(f"Removed {patient}. Backups and exports that you made still have them.")
+    say(f"Removed {patient}. Backups and exports still have them, as do reports until rebuilt.")

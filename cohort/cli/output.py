@@ -26,7 +26,7 @@ def show(frame: "pl.DataFrame", format: Format) -> None:
     elif format == "table":
         print(table(frame))
     else:
-        sys.stdout.write(delimited(frame, "\t" if format == "tsv" else ","))
+        sys.stdout.writelines(delimited(frame, "\t" if format == "tsv" else ","))
 
 
 def _json(value: Any) -> Any:

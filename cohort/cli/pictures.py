@@ -17,6 +17,7 @@ from cohort.cli.app import (
     WorkersOption,
     app,
     open_cohort,
+    warn_if_stale,
 )
 from cohort.cli.jobs import exit_if_failed
 from cohort.cli.output import progress, say
@@ -43,7 +44,8 @@ def plot(
     name: NameOption = "main",
 ) -> None:
     """Draw a figure of one patient, or of the cohort."""
-    figure = open_cohort(context).plot(
+    cohort = open_cohort(context)
+    figure = cohort.plot(
         kind,
         patient,
         output,
@@ -55,6 +57,7 @@ def plot(
     )
     reason = getattr(figure, "reason", None)
     say(f"Wrote {output}, which is empty. {reason}" if reason else f"Wrote {output}.")
+    warn_if_stale(cohort, patient)
 
 
 @command()

@@ -16,6 +16,7 @@ from cohort.cli.app import (
     TreesOption,
     app,
     open_cohort,
+    warn_if_stale,
 )
 from cohort.cli.output import Format, say, show
 
@@ -73,18 +74,16 @@ def show_tree(cohort: "Cohort", patient: str, format: Format, **options: Any) ->
     if edges["trees"][0] == "clonal":
         for line in explain_flags(clusters):
             say(line)
-    _warn_if_stale(status)
-
-
-def _warn_if_stale(status: dict[str, Any]) -> None:
     if status["state"] == "stale":
-        say(f"This is out of date, because {status['note']}. Run `cohort update`.")
+        warn_if_stale(cohort, patient)
 
 
 @command()
 def clusters(context: Context, patient: PatientArgument, format: FormatOption = "table") -> None:
     """A patient's clusters with their flags, and why any variants are in none."""
-    show(open_cohort(context).clusters(patient), format)
+    cohort = open_cohort(context)
+    show(cohort.clusters(patient), format)
+    warn_if_stale(cohort, patient)
 
 
 @command()
@@ -97,7 +96,9 @@ def seeding(
     format: FormatOption = "table",
 ) -> None:
     """Which clones seeded each later sample, and whether one did or several."""
-    show(open_cohort(context).seeding(patient, source=source), format)
+    cohort = open_cohort(context)
+    show(cohort.seeding(patient, source=source), format)
+    warn_if_stale(cohort, patient)
 
 
 @command()
@@ -110,7 +111,7 @@ def monitor(
     """A patient's course: samples, treatments, burden, clones and events."""
     from cohort.cli.course import draw_course
 
-    with open_cohort(context)._snapshot() as now:
+    with (cohort := open_cohort(context))._snapshot() as now:
         course, details = now.monitor(patient, as_of=as_of), now.monitor_details(patient)
         status = now.patients(patient).row(0, named=True)
     if as_of:  # growth and hot sites are today's
@@ -119,8 +120,8 @@ def monitor(
         print(draw_course(course, details))
     else:
         show(course, format)
-    if not as_of:
-        _warn_if_stale(status)
+    if not as_of and status["state"] == "stale":
+        warn_if_stale(cohort, patient)
 
 
 @command()
@@ -147,13 +148,17 @@ def panel(
     format: FormatOption = "table",
 ) -> None:
     """The variants that best track every clone of a patient, for the next assay."""
-    show(open_cohort(context).panel(patient, size), format)
+    cohort = open_cohort(context)
+    show(cohort.panel(patient, size), format)
+    warn_if_stale(cohort, patient)
 
 
 @command()
 def subgroups(context: Context, name: NameOption = "main", format: FormatOption = "table") -> None:
     """The subgroups of a grouping."""
-    show_subgroups(open_cohort(context).subgroups(name), format)
+    cohort = open_cohort(context)
+    show_subgroups(cohort.subgroups(name), format)
+    warn_if_stale(cohort)
 
 
 def show_subgroups(summary: "pl.DataFrame", format: Format) -> None:
@@ -173,7 +178,7 @@ def associate(
     format: FormatOption = "table",
 ) -> None:
     """Test subgroups against sampling, attributes, survival and drivers."""
-    cohort = open_cohort(context)
+    warn_if_stale(cohort := open_cohort(context))
     if order:
         return show(cohort.driver_order(), format)
     tests = cohort.associate(name)
@@ -207,7 +212,9 @@ def similar(
     format: FormatOption = "table",
 ) -> None:
     """The patients whose trees are nearest in shape."""
-    show(open_cohort(context).similar(patient, n, trees=trees), format)
+    cohort = open_cohort(context)
+    show(cohort.similar(patient, n, trees=trees), format)
+    warn_if_stale(cohort, patient)
 
 
 @command()

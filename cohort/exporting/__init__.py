@@ -11,12 +11,14 @@ from cohort.errors import UsageError, unknown
 from cohort.exporting import reads, trees
 from cohort.exporting.request import Request
 from cohort.files import write_whole
+from cohort.pipeline.workers import batched
 from cohort.store import query
 
 __all__ = ["Request", "export"]
 
+_BATCH_CELLS = 300_000
 _TABLES: dict[str, Callable[[Request], pl.DataFrame]] = {
-    "variants": lambda request: request.db.frame(query("export_variants"), patient=request.patient),
+    "variants": lambda request: _variants(request),
     "edges": trees.edges,
     "newick": trees.newick,
     "fishplot": trees.fishplot,
@@ -45,8 +47,17 @@ def export(request: Request, path: Path | None) -> pl.DataFrame:
     elif path.suffix.lower() in (".xlsx", ".xls", ".json", ".gz"):
         raise UsageError(f"Export writes .tsv, .csv or .parquet, not {path.suffix}.")
     else:
-        write_whole(path, delimited(frame, "," if path.suffix.lower() == ".csv" else "\t").encode())
+        separator = "," if path.suffix.lower() == ".csv" else "\t"
+        write_whole(path, map(str.encode, delimited(frame, separator)))
     return frame
+
+
+def _variants(request: Request) -> pl.DataFrame:
+    """In batches of patients, since sorting all these wide rows at once takes far more memory."""
+    sizes = dict(request.db.rows(query("export_sizes"), patient=request.patient))
+    batches = list(batched(sizes, lambda name: sizes[name] / _BATCH_CELLS)) or [[""]]
+    sql = query("export_variants")
+    return pl.concat(request.db.frame(sql, first=names[0], last=names[-1]) for names in batches)
 
 
 def _view(request: Request) -> pl.DataFrame:

@@ -141,6 +141,8 @@ class _Dask:
     """Dask itself gives a dead worker's tasks to others, until one task has killed several."""
 
     def __init__(self, address: str) -> None:
+        from importlib.metadata import version
+
         try:
             from distributed import Client
         except ImportError as error:
@@ -148,8 +150,12 @@ class _Dask:
         try:
             self._client = Client(address, set_as_default=False)
             self._client.wait_for_workers(1, timeout=300)
-        except (OSError, ValueError) as error:
+            versions = set(self._client.run(version, "cohort").values())
+        except (OSError, ValueError, ImportError) as error:
             raise CohortError(f"Could not use the Dask scheduler at {address}: {error}") from error
+        if others := versions - {version("cohort")}:
+            self._client.close()
+            raise CohortError(f"Dask workers have cohort {min(others)}, not {version('cohort')}.")
         self.size = sum(self._client.nthreads().values())
         self.submit = self._client.get_executor(pure=False).submit
         self.close = self._client.close

@@ -3,6 +3,7 @@
 import polars as pl
 
 from cohort.errors import InputError
+from cohort.phrases import listed
 from cohort.readers.batch import Batch, Part
 from cohort.readers.formats import CALLERS
 from cohort.readers.table import Source
@@ -23,7 +24,18 @@ def find_owners(batch: Batch) -> None:
         for source in nameless:
             if source.layout.format.name in ("pyclone", "pyclone-vi") and "variants" in batch:
                 _follow_input(batch, source)
+        _note_stems(batch, [s for s in nameless if s.layout.format.name not in CALLERS])
     _refuse_namesakes(batch, nameless)
+
+
+def _note_stems(batch: Batch, sources: list[Source]) -> None:
+    """Files named for visits would otherwise become patients unnoticed."""
+    indexes = [source.index for source in sources if source.layout.format.content == "measurements"]
+    kept = set(batch["samples"].filter(pl.col("source").is_in(indexes))["patient"])
+    if names := sorted(kept & {source.patient for source in sources}):
+        batch.notes.append(
+            f"With no patient column or --patient, a file's name is its patient: {listed(names, 5)}"
+        )
 
 
 def _refuse_namesakes(batch: Batch, nameless: list[Source]) -> None:

@@ -12,5 +12,5 @@ JOIN (SELECT patient, variant, cluster FROM variant_clusters) USING (patient, va
 LEFT JOIN (SELECT patient, clone AS cluster, clone FROM clone_trees WHERE rank = 1) AS tree
     USING (patient, cluster)
 LEFT JOIN (SELECT * RENAME (clone AS cluster) FROM clone_fractions) USING (patient, sample, cluster)
-WHERE patient = coalesce($patient, patient)
+WHERE patient BETWEEN $first AND $last
 ORDER BY patient, variant_id, sample_id

@@ -9,16 +9,8 @@ FROM tree_edges LEFT JOIN (FROM node_drivers WHERE patient IN $patients) USING (
 WHERE patient IN $patients
 ORDER BY trees, rank, try_cast(node AS DOUBLE), node;
 
--- colors: clones are numbered as they first appeared, so a new one changes no other's.
-SELECT patient, clone, row_number() OVER (
-    PARTITION BY patient ORDER BY min(run_id), min(is_imported), try_cast(clone AS DOUBLE), clone
-) AS number
-FROM (
-    SELECT patient_id, run_id, cluster AS clone, false AS is_imported FROM clusters
-    UNION ALL
-    SELECT patient_id, run_id, node, true FROM edges WHERE trees = 'imported'
-) JOIN patients USING (patient_id)
-WHERE patient IN $patients GROUP BY patient, clone;
+-- colors
+FROM clone_colors WHERE patient IN $patients;
 
 -- samples
 FROM burden_history

@@ -53,6 +53,18 @@ LEFT JOIN (
     SELECT patient, node AS cluster, node AS clone FROM tree_edges WHERE trees = 'clonal' AND rank = 1
 ) USING (patient, cluster);
 
+-- Clones are numbered as they first appeared, so a new one changes no other's color.
+CREATE OR REPLACE VIEW clone_colors AS
+SELECT patient, clone, row_number() OVER (
+    PARTITION BY patient ORDER BY min(run_id), min(is_imported), try_cast(clone AS DOUBLE), clone
+) AS number
+FROM (
+    SELECT patient_id, run_id, cluster AS clone, false AS is_imported FROM clusters
+    UNION ALL
+    SELECT patient_id, run_id, node, true FROM edges WHERE trees = 'imported'
+) JOIN patients USING (patient_id)
+GROUP BY patient, clone;
+
 CREATE OR REPLACE VIEW clone_fractions AS
 SELECT patient, sample, clone, cluster_ccf, clone_fraction, low, high, p_negative, is_present
 FROM patients
