@@ -298,7 +298,11 @@ class Cohort:
         plotting.check(kind, patient, path, bool(rank != 1 or trees or pruned), samples)
         if patient is None:
             return plotting.plot(kind, plotting.overview(self._store, name), ax, path)
-        chosen = self.tree(patient, rank=rank, trees=trees, pruned=pruned)["trees"][0]
+        if kind in ("boxes", "flow", "pairs"):  # which need no tree
+            self.patients(patient)
+            chosen = "clonal"
+        else:
+            chosen = self.tree(patient, rank=rank, trees=trees, pruned=pruned)["trees"][0]
         subject = plotting.portrait(self._store, patient, chosen, rank, samples)
         return plotting.plot(kind, subject, ax, path)
 

@@ -6,7 +6,7 @@ import pytest
 from helpers import rows
 from pytest import approx
 
-from cohort import association
+from cohort import UsageError, association
 from cohort.pipeline.associate import Facts, associate
 
 
@@ -95,3 +95,22 @@ def test_single_cell_trees_of_aml(cohort, data):
     cohort.import_(data / "trees" / "aml_single_cell_trees.tsv")
     assert cohort.recluster(trees="imported")["n_patients"].sum() == 123
     assert cohort.driver_order().row(0) == ("DNMT3A", "NPM1", 21, 20, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("codes", "n"), [("0 1", 12), ("1 2", 12), ("Alive Dead", 12), ("FALSE TRUE", 12), ("0 9", 0)]
+)
+def test_survival_codes_and_ages_as_people_write_them(cohort, write, codes, n):
+    edges = [f"p{i} {edge}" for i in range(12) for edge in (f"0 a {1 + i // 6 * 9}", "a b 3")]
+    facts = [f"p{i} {i + 1} {codes.split()[i < 6]} {40 + i if i else '>89'}" for i in range(12)]
+    cohort.import_(
+        write("trees.tsv", "patient parent child length", *edges),
+        write("patients.tsv", "patient os_months os_status age", *facts),
+    )
+    cohort.recluster(trees="imported")
+    found = {row["variable"]: row for row in cohort.associate().to_dicts()}
+    assert found.keys() == {"os", "age", "n_samples"} and found["os"]["n_patients"] == n
+    assert ("not reached" if n else "os_status has '9'") in found["os"]["detail"]
+    assert found["age"]["test"] == "Kruskal-Wallis" and "left out: >89" in found["age"]["detail"]
+    with pytest.raises(UsageError, match="try_cast"):
+        cohort.recluster(where="age > 42")

@@ -65,7 +65,7 @@ def test_help_imports_no_numeric_library():
 def test_driver_genes_make_nobody_stale(cohort, write):
     cohort.import_(write("p.tsv", "variant gene cluster A.vaf", "u TP53 1 40", "v TTN 2 20"))
     cohort.update()
-    cohort.config(driver_genes="TP53,KRAS")
+    cohort.config(driver_genes="tp53, KRAS")
     assert cohort.tree("p")["drivers"].to_list() == ["TP53", None] and cohort.update().is_empty()
     with pytest.raises(UsageError, match="whole cohort"):
         cohort.config("p", driver_genes="TTN")

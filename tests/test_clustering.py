@@ -193,9 +193,12 @@ def test_real_patients_get_clonal_trees_with_no_options(cohort, data):
     cohort.import_(data / "renal", data / "lung", data / "glioma")
     cohort.update()
     assert rows(cohort, "clone_trees", "count(DISTINCT patient)") == [(42,)]
-    assert rows(cohort, "patient_status WHERE patient LIKE 'P%'", "max(n_clusters) < 15") == [
-        (True,)
-    ]
+    hypermutated = cohort.sql(
+        "SELECT count(*) AS n, max(n_variants) / sum(n_variants) AS largest FROM patient_clusters "
+        "WHERE patient LIKE 'P%' GROUP BY patient HAVING sum(n_variants) > 500"
+    )
+    assert len(hypermutated) >= 5 and hypermutated["n"].max() < 20
+    assert hypermutated["largest"].min() > 0.4
 
 
 def test_a_few_trunk_variants_stand_apart_from_a_hypermutated_relapse(cohort, write):

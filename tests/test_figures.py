@@ -156,3 +156,12 @@ def test_seeding_starts_from_the_primary_unless_another_is_named(cohort, write):
         assert f"from {source}." in " ".join(
             texts(cohort.plot("tree", "p", samples=samples))[-1].split()
         )
+
+
+@pytest.mark.filterwarnings("error")
+def test_plasma_is_not_averaged_with_marrow(cohort, write):
+    visits = ["a 0 marrow 44", "b 100 marrow 44", "c 100 plasma 1"]
+    lines = [f"v{n} {visit}" for n in range(9) for visit in visits]
+    cohort.import_(write("p.tsv", "variant sample day material vaf", *lines))
+    cohort.update()
+    assert "b\n88%" in texts(cohort.plot("fish", "p"))

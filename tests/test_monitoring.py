@@ -293,3 +293,32 @@ def test_rincon_patient_is_in_remission_twice(cohort, data):
         ("P1.8",),
     ]
     assert rows(cohort, "sample_burden", "bool_or(looks_swapped)") == [(False,)]
+
+
+def test_a_plain_subclone_makes_its_ancestors_and_the_tumor_detected():
+    found = course([[0], [0.05]])
+    assert found.clones.detected.all() and found.tumor.detected.all()
+
+
+@pytest.mark.parametrize("n_reads", [18, 24, 60])
+def test_a_positive_after_a_negative_is_always_news(cohort, write, n_reads):
+    def visit(day, alt):
+        return write(
+            "p.tsv", HEADER, *(f"d{day} 1 {n + 1} {alt} 5000 {day} marrow" for n in range(8))
+        )
+
+    for day, alt in enumerate([2000, 1, 1, 1, n_reads]):
+        cohort.import_(visit(day, alt))
+        cohort.update()
+    assert rows(cohort, "sample_burden WHERE day >= 3", "status") == [
+        ("detected",),
+        ("not_detected",),
+    ]
+    assert cohort.changes()["change"].to_list() in (["returned"], ["detected"])
+
+
+def test_every_glioma_has_tumor(cohort, data):
+    cohort.import_(data / "glioma")
+    cohort.update()
+    assert rows(cohort, "sample_burden", "DISTINCT status, looks_swapped") == [("detected", False)]
+    assert len(cohort.tree("P05")) == 3

@@ -1,3 +1,4 @@
+import os
 import stat
 import subprocess
 import sys
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 import pytest
+from conftest import ROOT
 from helpers import rows
 
 from cohort import Cohort, UsageError, store
@@ -25,9 +27,21 @@ def test_the_file_and_its_log_are_owner_only(filled):
     assert set(modes.values()) == {0o600}
 
 
-def test_older_clients_can_open_the_file(filled):
-    tags = filled.sql("SELECT tags::TEXT FROM duckdb_databases() WHERE path NOTNULL").item()
-    assert "v1.0.0" in tags
+def test_an_old_client_reads_every_view_alike(six):
+    old = ROOT / ".venv" / "old-client"
+    if not old.is_dir():
+        pytest.skip("DuckDB 1.1 is not installed where .ci/run puts it")
+    six.recluster()
+    code = """import duckdb
+db = duckdb.connect("cohort.duckdb", read_only=True)
+views = db.sql("SELECT view_name FROM duckdb_views() WHERE NOT internal ORDER BY 1")
+for (view,) in views.fetchall():
+    print(view, db.sql(f"FROM {view} ORDER BY ALL").fetchall())"""
+    answers = [
+        subprocess.check_output([sys.executable, "-c", code], env=os.environ | path).splitlines()
+        for path in ({}, {"PYTHONPATH": str(old)})
+    ]
+    assert len(answers[0]) > 40 and answers[0] == answers[1]
 
 
 @pytest.mark.parametrize("command", ["status", "update", "recluster", "patients", "config"])

@@ -92,6 +92,7 @@ def _notes(edges: pl.DataFrame, status: dict[str, Any]) -> list[str]:
 
 
 def explain_flags(clusters: pl.DataFrame) -> list[str]:
+    unplaced = clusters.filter(~pl.col("in_tree")).drop_nulls("drivers")
     alike = clusters.drop_nulls(["cluster", "flags"]).group_by(
         "flags", "in_tree", maintain_order=True
     )
@@ -99,6 +100,9 @@ def explain_flags(clusters: pl.DataFrame) -> list[str]:
         (f"Cluster {names[0]} is" if len(names) == 1 else f"Clusters {listed(names, 20)} are each")
         + f" flagged{'' if in_tree else ' and not in the tree'}: {flags}."
         for flags, in_tree, names in alike.agg("cluster").rows()
+    ] + [
+        f"Drivers that are not in the tree: {drivers} ({why or f'cluster {cluster} is left out'})."
+        for cluster, why, drivers in unplaced["cluster", "flags", "drivers"].rows()
     ]
 
 

@@ -25,7 +25,7 @@ from cohort.cli.app import (
 from cohort.cli.output import Format, progress, say, show
 from cohort.cli.questions import show_subgroups, show_tree
 from cohort.errors import UsageError
-from cohort.phrases import plural
+from cohort.phrases import listed, plural
 from cohort.settings import TIMEOUT_SECONDS, check_name
 from cohort.trees import Kind, Lengths, Method
 
@@ -217,7 +217,12 @@ def config(
     values = dict.fromkeys(map(check_name, unset or [])) | {
         check_name(name): value for name, value in pairs(changes, "SETTING=VALUE").items()
     }
-    show(open_cohort(context).config(patient, **values), format)
+    cohort = open_cohort(context)
+    show(cohort.config(patient, **values), format)
+    if genes := (values.get("driver_genes") or "").upper().replace(",", " ").split():
+        found = cohort.sql("SELECT DISTINCT upper(gene) FROM variant_clusters WHERE is_driver")
+        if missing := [gene for gene in genes if gene not in found.to_series()]:
+            say(f"No variant so far is in {listed(missing, 10)}.")
 
 
 @command()

@@ -122,6 +122,8 @@ def monitor(
         show(course, format)
     if not as_of and status["state"] == "stale":
         warn_if_stale(cohort, patient)
+    elif not as_of and status["note"]:
+        say(f"Note: {status['note']}. See `cohort tree`.")
 
 
 @command()

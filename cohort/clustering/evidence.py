@@ -78,8 +78,9 @@ class Evidence:
 
         spread = noise.overdispersion * vaf / (vaf + 0.02) + _BACKGROUND_SD**2 / vaf
         narrow = 1 + depth * spread
-        # Without this floor, no number of reads would rule out a cluster that is absent.
-        floored = np.maximum(vaf, alt / np.maximum(100 * depth, 1))
+        # Without this floor, no number of reads would rule out a cluster that is absent, and no
+        # reads at all would be likelier at a slight level than at none.
+        floored = np.maximum(vaf, np.where(alt > 0, alt / np.maximum(100 * depth, 1), _ALTERED_SD))
         wide = narrow + depth * (_ALTERED_CV**2 * vaf + _ALTERED_SD**2 / floored)
         odds = np.sqrt(wide / narrow) * np.exp(np.maximum(deviance / wide - deviance / narrow, -50))
         odds *= (1 - noise.altered) / noise.altered

@@ -4,6 +4,7 @@ A figure is drawn on one axes, which it first gives a size in inches. Labels are
 inches too, so they can be placed clear of each other before anything is rendered.
 """
 
+import warnings
 from collections.abc import Sequence
 from functools import lru_cache
 from io import BytesIO
@@ -48,6 +49,9 @@ PALETTE = (
     "#CCAA55 #771133 #8877EE #AA5544 #DDCCEE #662277 #55EECC #77AA66 #775500 #886677 #CCDD55 "
     "#994488 #CC6644 #AA3355 #99AACC #00CC99 #7799EE #88DD77 #5555BB"
 ).split()
+
+# The manual says this once. It would otherwise be repeated for each letter, even of an SVG.
+warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from font", module=r"cohort\.")
 
 _MOST_PIXELS = 9000  # along a side
 

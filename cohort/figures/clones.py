@@ -29,7 +29,9 @@ _LEAST_CCF = 0.01  # of a clone that a bell names
 
 def require_clones(patient: Portrait) -> None:
     if patient.best_edges.is_empty() or patient.samples.is_empty():
-        raise NothingToDrawError("This needs a clonal tree, which comes from measured variants.")
+        raise NothingToDrawError(
+            f"This needs a clonal tree: {patient.status['note'] or 'import measured variants'}."
+        )
 
 
 def clone_color(patient: Portrait, clone: str | None) -> str:

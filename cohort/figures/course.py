@@ -8,7 +8,6 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
 from cohort import nesting
-from cohort.arrays import Floats
 from cohort.figures.canvas import FAINT, GRAY, INK, LINE, dots, key, sized
 from cohort.figures.clones import clone_color, clone_label, draw_bands, require_clones
 from cohort.figures.labels import PERCENT, label_ends, label_top
@@ -31,7 +30,9 @@ class _Times:
         samples = patient.samples.with_row_index("column")
         dated = samples.drop_nulls("day")
         if dated["day"].n_unique() < 2:
-            note = "The samples stand in order of import, for lack of dates. " * (len(samples) > 1)
+            note = "The samples stand in order of import, for lack of distinct dates. " * (
+                len(samples) > 1
+            )
             return cls(samples.with_columns(x=pl.col("column") * 1.0), False, len(samples), note)
         undated = len(samples) - len(dated)
         note = f"Left out for lack of a date: {plural(undated, 'sample')}. " * (undated > 0)
@@ -45,7 +46,9 @@ class _Times:
 def fish(ax: Axes, patient: Portrait) -> str:
     require_clones(patient)
     times, tree = _Times.of(patient), patient.best
-    visits = times.samples.partition_by("x", maintain_order=True)
+    is_plasma = pl.col("material").eq_missing("plasma")  # its tumor fraction is on another scale
+    shown = times.samples.filter(~is_plasma | is_plasma.all().over("x"))
+    visits = shown.partition_by("x", maintain_order=True)
     prevalence = patient.ccf * patient.samples["tumor_fraction"].to_numpy().clip(0, 1)
     widths = np.column_stack([prevalence[:, visit["column"]].mean(axis=1) for visit in visits])
     x = np.array([visit["x"][0] for visit in visits])
@@ -60,16 +63,19 @@ def fish(ax: Axes, patient: Portrait) -> str:
     ax.vlines(x, -0.01, 1.01, GRAY, ":", lw=0.6)
     ax.scatter(absent := x[widths.sum(axis=0) == 0], absent * 0 + 0.5, 25, "white", edgecolors=INK)
     label_top(ax, x, list(map(_visit_label, visits)), size)
-    _time_axis(ax, patient, times, size[1])
+    undrawn = _time_axis(ax, patient, times, size[1])
     labels = [clone_label(patient, name) for name in tree.names]
     key(ax, [clone_color(patient, name) for name in tree.names], labels, size[1])
 
     unmeasured = patient.clones.filter(pl.col("cluster_ccf").is_null())["sample"].unique().sort()
     return (
         times.note
+        + undrawn
         + "Percentages are tumor fractions. "
         + "○ is a sample in which no tumor was detected. " * (len(absent) > 0)
-        + "Samples of one day are averaged. " * (len(x) < len(times.samples))
+        + "Samples of one day are averaged. " * (len(x) < len(shown))
+        + "Plasma is left out on a day that has another sample. "
+        * (len(shown) < len(times.samples))
         + f"Clones that were not measured are interpolated, in {listed(list(unmeasured), 4)}."
         * (len(unmeasured) > 0)
     )
@@ -119,27 +125,26 @@ def timeline(ax: Axes, patient: Portrait) -> str:
 
     texts = ["Tumor", *(clone_label(patient, name) for name in names)]
     rows = np.flatnonzero(~np.isnan(y).all(axis=1)).tolist()
-    ends = [(x[last], y[row, last]) for row in rows for last in [_last_known(y[row])]]
+    is_main = shown["material"].eq_missing(shown["material"].mode().sort()[0]).to_numpy()
+    lasts = ((np.arange(1, len(x) + 1) + len(x) * is_main) * ~np.isnan(y)).argmax(axis=1)
+    ends = [(x[lasts[row]], y[row, lasts[row]]) for row in rows]
     label_ends(ax, ends, [texts[row] for row in rows], [colors[row] for row in rows], size)
     label_top(ax, x, shown["sample"].to_list(), size)
-    _time_axis(ax, patient, times, size[1])
+    undrawn = _time_axis(ax, patient, times, size[1])
     return (
         times.note
+        + undrawn
         + "● is detected, with its interval. ▽ is not detected, and stands at the detection limit."
         + " Lines join samples of one material." * (shown["material"].n_unique() > 1)
     )
 
 
-def _last_known(values: Floats) -> int:
-    return np.flatnonzero(~np.isnan(values))[-1]
-
-
-def _time_axis(ax: Axes, patient: Portrait, times: _Times, height: float) -> None:
-    """Days, and under them a lane for each treatment that falls within the plot."""
+def _time_axis(ax: Axes, patient: Portrait, times: _Times, height: float) -> str:
+    """Days, and under them a lane for each treatment. Returns a note on those not drawn."""
     if not times.is_dated:
         ax.set_xticks([])
         ax.spines.bottom.set_visible(False)
-        return
+        return _undrawn(patient.treatments)
     left, right = ax.get_xlim()
     first = times.samples["x"][0] - 0.04 * times.span
     ax.set_xticks([tick for tick in ax.get_xticks() if first <= tick <= right])
@@ -164,3 +169,9 @@ def _time_axis(ax: Axes, patient: Portrait, times: _Times, height: float) -> Non
                 clip_on=False,
             )
             ax.axvspan(*span, color="#f0f0f0", zorder=0, lw=0.8)
+    return _undrawn(patient.treatments.join(given, "treatment", "anti", maintain_order="left"))
+
+
+def _undrawn(treatments: pl.DataFrame) -> str:
+    names = treatments["treatment"].unique(maintain_order=True).to_list()
+    return f"Treatments outside this time: {listed(names, 4)}. " if names else ""

@@ -15,11 +15,14 @@ _MOST_DRIVERS, _CELL = 20, 0.3
 
 
 def survival(ax: Axes, cohort: Overview) -> str:
-    endpoints = {name: known for name, known in cohort.facts.endpoints().items() if len(known)}
+    found = cohort.facts.endpoints()
+    endpoints = {
+        name: rows for name, rows in found.items() if not isinstance(rows, str) and len(rows)
+    }
+    unclear = "".join(f"Not drawn: {why}. " for why in found.values() if isinstance(why, str))
     if not endpoints:
-        raise NothingToDrawError(
-            "This needs survival: import patients with columns such as os_status and os_months."
-        )
+        hint = "This needs survival: import patients with columns such as os_status and os_months."
+        raise NothingToDrawError(unclear.strip() or hint)
     below = 0.65 + LINE * len(cohort.summary)
     axes = panels(ax, len(endpoints), 3.8, 2.6, left=0.9, below=below)
     for panel, (name, known) in zip(axes, endpoints.items(), strict=True):
@@ -45,7 +48,10 @@ def survival(ax: Axes, cohort: Overview) -> str:
             for tick in ticks:
                 panel.text(tick, y, f"{(months >= tick).sum():,}", ha="center", transform=on_axis)
     subgroup_key(ax, cohort, ax.get_ylim()[0])
-    return "Kaplan-Meier curves; ticks are censored patients. p is not adjusted for other tests."
+    return (
+        unclear
+        + "Kaplan-Meier curves; ticks are censored patients. p is not adjusted for other tests."
+    )
 
 
 def drivers(ax: Axes, cohort: Overview) -> str:

@@ -58,7 +58,7 @@ def follow(
         np.where(is_given, _RUN_CV_GIVEN, _RUN_CV_LEARNED),
     )
     hot[rows] = hot_sites(sites)
-    each = detect(sites.without(hot[rows]), settings.alpha)
+    each = _with_ancestors(detect(sites.without(hot[rows]), settings.alpha), tree)
     tumor = _burden(each, tree)
     return Course(
         tumor,
@@ -68,6 +68,15 @@ def follow(
         list(events(each, tumor, days, materials)),
         list(growth(each, days, materials, settings.alpha)),
     )
+
+
+def _with_ancestors(clones: Detection, tree: Tree) -> Detection:
+    """A clone well above its limit is in cells that carry its ancestors' variants too."""
+    is_plain = clones.detected & (clones.low > clones.limit)
+    for node in reversed(tree.preorder()):
+        if tree.parents[node] != NORMAL:
+            is_plain[tree.parents[node]] |= is_plain[node]
+    return replace(clones, detected=clones.detected | is_plain & ~np.isnan(clones.prevalence))
 
 
 def _burden(clones: Detection, tree: Tree) -> Detection:

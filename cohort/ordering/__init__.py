@@ -107,6 +107,8 @@ def _pose(
         np.flatnonzero(is_small | [name in settings.exclude_clusters for name in names]),
         np.flatnonzero([name in settings.exclude_samples for name in samples]),
     )
+    if not len(problem.clusters):
+        raise NothingToOrderError("exclude_clusters and min_cluster_size leave no cluster")
     if not len(problem.samples):
         raise NothingToOrderError("no cluster in use rises above the background in any sample")
     return problem

@@ -10,10 +10,13 @@ from scipy.stats.contingency import crosstab, expected_freq
 from cohort import association
 from cohort.arrays import Ints
 from cohort.association import Test
-from cohort.pipeline.groupings import attributes
+from cohort.phrases import listed
+from cohort.pipeline.groupings import attributes, strays
 from cohort.store import Connection, query
 
 _MOST_CATEGORIES = 20
+_DIED = dict.fromkeys("0 false no alive living censored".split(), False)
+_DIED |= dict.fromkeys("1 true yes dead deceased died event relapsed progressed".split(), True)
 _SCHEMA = {
     "kind": pl.String,
     "variable": pl.String,
@@ -44,22 +47,28 @@ class Facts:
         )
         return cls(members, known.drop("patient"), db.frame(query("driver_counts"), name=name))
 
-    def endpoints(self) -> dict[str, pl.DataFrame]:
-        """For each survival endpoint: subgroup, months and died."""
+    def endpoints(self) -> dict[str, pl.DataFrame | str]:
+        """For each survival endpoint: subgroup, months and died; or else why it is unclear."""
         known = self.attributes
         stems = (name.removesuffix("_months") for name in known.columns if name.endswith("_months"))
         return {
-            stem: known.select(
-                self.members["subgroup"],
-                months=known[f"{stem}_months"].cast(pl.Float64, strict=False),
-                died=status > 0,
+            stem: _endpoint(
+                self.members["subgroup"], known[f"{stem}_months"], known[f"{stem}_status"]
             )
-            .drop_nulls()
-            .filter(pl.col("months") >= 0)
             for stem in stems
-            if (status := known.get_column(f"{stem}_status", default=None)) is not None
-            and status.dtype.is_numeric()
+            if f"{stem}_status" in known
         }
+
+
+def _endpoint(subgroups: pl.Series, months: pl.Series, status: pl.Series) -> pl.DataFrame | str:
+    codes = status.cast(pl.String).str.to_lowercase().str.strip_suffix(".0")
+    used = set(codes.drop_nulls())
+    meanings = {"1": False, "2": True} if used == {"1", "2"} else _DIED  # as R's Surv reads them
+    if unclear := sorted(used - meanings.keys()):
+        return f"{status.name} has {unclear[0]!r}; use 1 for an event and 0 for none"
+    died = codes.replace_strict(meanings, return_dtype=pl.Boolean)
+    known = pl.DataFrame({"subgroup": subgroups, "months": months.cast(pl.Float64), "died": died})
+    return known.drop_nulls().filter(pl.col("months") >= 0)
 
 
 def associate(facts: Facts) -> pl.DataFrame:
@@ -87,10 +96,21 @@ def _outcomes(facts: Facts) -> Iterator[tuple[str, str, int, _Outcome]]:
     columns = [("sampling", facts.members["n_samples"])]
     columns += [("attribute", column) for column in facts.attributes.drop(survival)]
     for kind, column in columns:
-        known = facts.members.select("subgroup", value=column).drop_nulls().drop_nans()
-        yield kind, column.name, len(known), _untestable(known, "value") or _attribute(known)
-    for name, known in endpoints.items():
-        yield "survival", name, len(known), survival_outcome(known)
+        odd = strays(column)
+        values = column.cast(pl.Float64, strict=False) if odd else column
+        known = facts.members.select("subgroup", value=values).drop_nulls().drop_nans()
+        test, detail = _untestable(known, "value") or _attribute(known)
+        yield (
+            kind,
+            column.name,
+            len(known),
+            (test, detail + f"; left out: {listed(odd, 3)}" * bool(odd)),
+        )
+    for name, found in endpoints.items():
+        if isinstance(found, str):
+            yield "survival", name, 0, (None, found)
+        else:
+            yield "survival", name, len(found), survival_outcome(found)
     for counts in facts.drivers.partition_by("driver", maintain_order=True):
         yield "driver", counts["driver"][0], len(facts.members), _driver(counts)
 

@@ -27,6 +27,8 @@ class Grouping:
         ):
             if value not in get_args(known):
                 raise unknown(what, value, get_args(known))
+        if not self.name.strip():
+            raise UsageError("Give the grouping a name.")
         if (self.k or 0) < 0:
             raise UsageError("k must be 1 or more, or 0 to let the gap statistic choose.")
 
@@ -58,8 +60,17 @@ def remembered(db: Connection, name: str, **options: Any) -> Grouping:
 def chosen(db: Connection, where: str) -> pl.DataFrame:
     """The patients that meet a condition on their attributes and `patient_status`."""
     patients = db.frame("FROM patient_status")
-    db.register("candidates", attributes(db).join(patients, "patient", "right", suffix="_status"))
-    return db.user_frame(f"SELECT patient FROM candidates WHERE {where}")
+    known = attributes(db)
+    db.register("candidates", known.join(patients, "patient", "right", suffix="_status"))
+    try:
+        return db.user_frame(f"SELECT patient FROM candidates WHERE {where}")
+    except UsageError as error:
+        hints = [
+            f"{column.name} has text such as {odd[0]!r}, so use try_cast({column.name} AS DOUBLE)."
+            for column in known
+            if column.name in where.lower() and (odd := strays(column))
+        ]
+        raise UsageError("\n".join([*hints, str(error)])) from error
 
 
 def read_entries(db: Connection, grouping: Grouping) -> pl.DataFrame:
@@ -76,3 +87,11 @@ def attributes(db: Connection) -> pl.DataFrame:
     return wide.with_columns(
         column for column in numbers if column.null_count() == wide[column.name].null_count()
     )
+
+
+def strays(column: pl.Series) -> list[str]:
+    """The few values, such as >89, that keep an attribute of many different numbers as text."""
+    values = column.drop_nulls()
+    is_text = values.cast(pl.Float64, strict=False).is_null()
+    is_numeric = 4 * is_text.sum() <= len(values) and values.filter(~is_text).n_unique() > 5
+    return sorted(set(values.filter(is_text))) if is_numeric else []

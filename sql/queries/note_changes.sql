@@ -12,15 +12,20 @@ WITH calls AS (
     FROM compared JOIN detections USING (patient_id)
     WHERE event NOTNULL AND detections.run_id IN (compared.run_id, last_run)
     UNION ALL
-    -- A first positive in a material has nothing to be compared with, but it is news.
+    -- A positive is news after a negative or as a material's first, even if it makes no event.
     SELECT patient_id, compared.run_id, burdens.run_id = compared.run_id, sample_id, NULL,
         if(looks_swapped, 'swap', 'detected'),
         if(looks_swapped, 'tumor of its own, and none of the trunk', printf('tumor fraction %.3g', tumor_fraction))
     FROM compared JOIN burdens USING (patient_id)
-    WHERE burdens.run_id IN (compared.run_id, last_run)
+    WHERE burdens.run_id IN (compared.run_id, last_run) AND status <> 'not_measured'
     QUALIFY looks_swapped OR (status = 'detected'
-        AND day = min(day) OVER (PARTITION BY patient_id, burdens.run_id, material)
-        AND day > min(day) OVER (PARTITION BY patient_id, burdens.run_id))
+        AND day > min(day) OVER (PARTITION BY patient_id, burdens.run_id)
+        AND lag(status) OVER (PARTITION BY patient_id, burdens.run_id, material ORDER BY day, status)
+            IS DISTINCT FROM 'detected'
+        AND (burdens.run_id, sample_id) NOT IN (
+            SELECT (run_id, sample_id) FROM detections SEMI JOIN saved USING (patient_id)
+            WHERE event IN ('returned', 'emerged')
+        ))
 ), shapes AS (
     SELECT patient_id, compared.run_id, edges.run_id = compared.run_id AS is_new,
         string_agg(coalesce(parent, 'normal') || '>' || node, ', ' ORDER BY node) AS shape

@@ -1,15 +1,16 @@
 -- What users gave.
+-- Views must run in DuckDB 1.1, so they say CASE: if() is stored as a function that it lacks.
 
 -- Day 0 is set by a sample that has both a date and a day, or else by the first date. Dates cannot
 -- be placed among days that no sample ties to one.
 CREATE OR REPLACE VIEW day_zero AS
-SELECT patient_id, if(count(day) = 0, min(date), min(date - floor(day)::INTEGER)) AS zero
+SELECT patient_id, CASE WHEN count(day) = 0 THEN min(date) ELSE min(date - floor(day)::INTEGER) END AS zero
 FROM samples GROUP BY patient_id;
 
 CREATE OR REPLACE VIEW sample_sheet AS
 SELECT patient, sample, date, coalesce(day, date - zero) AS day,
     site,
-    coalesce(material, if(lower(sample) IN ('normal', 'germline'), 'normal', NULL)) AS material,
+    coalesce(material, CASE WHEN lower(sample) IN ('normal', 'germline') THEN 'normal' END) AS material,
     assay, purity, error_rate, build, coalesce(calls_only, false) AS calls_only, patient_id, sample_id
 FROM samples JOIN patients USING (patient_id) JOIN day_zero USING (patient_id);
 
@@ -25,12 +26,12 @@ FROM treatments JOIN patients USING (patient_id) LEFT JOIN day_zero USING (patie
 CREATE OR REPLACE VIEW analysis_measurements AS
 SELECT patient_id, sample_id, variant_id, alt_reads, total_reads,
     nullif(total_reads, 0) AS depth,
-    if(total_reads = 0, NULL, coalesce(alt_reads / total_reads, vaf)) AS vaf,
-    if(total_reads = 0, NULL, ccf) AS ccf,
+    CASE WHEN total_reads = 0 THEN NULL ELSE coalesce(alt_reads / total_reads, vaf) END AS vaf,
+    CASE WHEN total_reads = 0 THEN NULL ELSE ccf END AS ccf,
     total_reads ISNULL AND vaf ISNULL AND ccf ISNULL AND alt_reads IS DISTINCT FROM 0 AS has_no_level,
     vaf AS reported_vaf, ccf_sd, normal_cn, var_read_prob,
     coalesce(own.major_cn, segment.major_cn) AS major_cn,
-    if(own.major_cn ISNULL, segment.minor_cn, own.minor_cn) AS minor_cn
+    CASE WHEN own.major_cn ISNULL THEN segment.minor_cn ELSE own.minor_cn END AS minor_cn
 FROM measurements AS own
 LEFT JOIN segment_copies AS segment USING (patient_id, sample_id, variant_id);
 
@@ -47,7 +48,7 @@ SELECT patient_id, variant_id, variant, nullif(label, '') AS label,
 FROM variants LEFT JOIN assignments USING (patient_id, variant_id);
 
 CREATE OR REPLACE VIEW analysis_names AS
-SELECT patient_id, list(DISTINCT cluster) AS names FROM clusters GROUP BY patient_id;
+SELECT patient_id, list(DISTINCT cluster ORDER BY cluster) AS names FROM clusters GROUP BY patient_id;
 
 CREATE OR REPLACE VIEW all_reads AS
 SELECT patient, sample, variant, alt_reads, total_reads, vaf, reported_vaf, ccf,
@@ -60,14 +61,17 @@ CREATE OR REPLACE VIEW variant_reads AS
 SELECT * EXCLUDE (is_normal) FROM all_reads WHERE NOT is_normal;
 
 CREATE OR REPLACE VIEW variant_clusters AS
-SELECT patient, variant, chr, pos, if(is_given, nullif(label, ''), cluster) AS cluster, ref, alt,
+SELECT patient, variant, chr, pos, CASE WHEN is_given THEN nullif(label, '') ELSE cluster END AS cluster, ref, alt,
     nullif(gene, '') AS gene,
-    coalesce(is_driver OR gene IN (
-        SELECT unnest(regexp_extract_all(value, '"([^"]+)"', 1)) FROM settings WHERE name = 'driver_genes'
+    coalesce(is_driver OR upper(gene) IN (
+        SELECT unnest(regexp_extract_all(upper(value), '[^][", ]+')) FROM settings WHERE name = 'driver_genes'
     ), false) AS is_driver, nullif(label, '') AS label,
-    if(is_given, if(label <> '', 1, NULL), if(cluster NOTNULL OR is_outlier, probability, NULL)) AS probability,
     CASE
-        WHEN is_given THEN if(label = '', 'left out by the tool that made the labels', NULL)
+        WHEN is_given THEN CASE WHEN label <> '' THEN 1 END
+        WHEN cluster NOTNULL OR is_outlier THEN probability
+    END AS probability,
+    CASE
+        WHEN is_given THEN CASE WHEN label = '' THEN 'left out by the tool that made the labels' END
         WHEN is_outlier THEN 'an outlier: its levels fit no cluster'
         WHEN run_id ISNULL THEN 'not yet clustered'
         WHEN cluster ISNULL THEN 'no level in any sample in use'

@@ -56,9 +56,9 @@ SELECT patient, state, n_samples, n_variants, coalesce(n_clusters, 0) AS n_clust
         WHEN state = 'failed' THEN failure
         WHEN state = 'current' THEN nullif(concat_ws('; ',
             note,
-            if(n_passing = 0, 'no tree passes the sum rule', NULL),
-            if(n_flagged > 0, 'a cluster is flagged', NULL),
-            if(looks_swapped, 'a sample looks swapped', NULL)
+            CASE WHEN n_passing = 0 THEN 'no tree passes the sum rule' END,
+            CASE WHEN n_flagged > 0 THEN 'a cluster is flagged' END,
+            CASE WHEN looks_swapped THEN 'a sample looks swapped' END
         ), '')
         WHEN same_inputs ISNULL THEN 'not yet analysed'
         WHEN same_inputs THEN 'the settings changed'

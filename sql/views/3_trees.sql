@@ -25,9 +25,9 @@ WHERE trees = 'clonal';
 -- Centromeres are in megabases, for chromosomes 1 to 22: near enough for GRCh37 and GRCh38 alike.
 CREATE OR REPLACE VIEW cluster_arms AS
 WITH placed AS (
-    SELECT patient, cluster, chr || if(pos < 1e6 * coalesce([
+    SELECT patient, cluster, chr || CASE WHEN pos < 1e6 * coalesce([
         123, 93, 91, 50, 48, 60, 60, 45, 46, 40, 53, 36, 18, 17, 19, 37, 25, 18, 26, 28, 12, 15
-    ][try_cast(chr AS UTINYINT)], if(chr = 'X', 60, 11)), 'p', 'q') AS arm
+    ][try_cast(chr AS UTINYINT)], CASE WHEN chr = 'X' THEN 60 ELSE 11 END) THEN 'p' ELSE 'q' END AS arm
     FROM variant_clusters WHERE pos NOTNULL AND cluster NOTNULL
 ), counts AS (
     SELECT *, count(*) AS n FROM placed GROUP BY ALL
@@ -43,7 +43,7 @@ CREATE OR REPLACE VIEW patient_clusters AS
 SELECT patient, cluster, clusters.n_variants, clone NOTNULL AS in_tree, nullif(concat_ws('; ',
     flag,
     'it sits on chromosome arm ' || arm,
-    if(list_contains(resolving_clusters, cluster), 'it fits no tree, which uncorrected copy number can cause', NULL)
+    CASE WHEN list_contains(resolving_clusters, cluster) THEN 'it fits no tree, which uncorrected copy number can cause' END
 ), '') AS flags
 FROM patients
 JOIN current_analyses USING (patient_id)
@@ -89,7 +89,8 @@ FROM sample_sheet SEMI JOIN clone_fractions USING (patient, sample);
 -- A sample cannot have seeded an earlier one.
 CREATE OR REPLACE VIEW seeding_clones AS
 SELECT source.patient, source.sample AS source_sample, target.sample AS target_sample, clone,
-    if(count(*) OVER (PARTITION BY source.patient, source_id, target_id) = 1, 'monoclonal', 'polyclonal') AS seeding
+    CASE WHEN count(*) OVER (PARTITION BY source.patient, source_id, target_id) = 1
+        THEN 'monoclonal' ELSE 'polyclonal' END AS seeding
 FROM (
     SELECT patient_id, target_id, clone, unnest(source_ids) AS source_id
     FROM seedings JOIN current_analyses USING (patient_id, run_id)

@@ -9,9 +9,9 @@ SELECT 'linear' AS lengths, patient_id, run_id, trees, rank, position, length FR
 UNION ALL
 SELECT 'sqrt', patient_id, run_id, trees, rank, position, sqrt(length) FROM vectors
 UNION ALL
-SELECT 'profile', patient_id, run_id, trees, rank, if(position = '0', 'trunk', 'branch ' || row_number() OVER (
+SELECT 'profile', patient_id, run_id, trees, rank, CASE WHEN position = '0' THEN 'trunk' ELSE 'branch ' || row_number() OVER (
     PARTITION BY patient_id, trees, rank, position = '0' ORDER BY length DESC
-)), sqrt(length) FROM vectors
+) END, sqrt(length) FROM vectors
 UNION ALL
 SELECT 'profile', patient_id, run_id, trees, rank, 'level ' || level, round(sum(length), 12)
 FROM vectors WHERE level > 1 GROUP BY patient_id, run_id, trees, rank, level;
