@@ -1,6 +1,8 @@
 """Time every command on a usual cohort, and on ten times its patients, samples or variants.
 
 python benchmarks/scaling.py [PATIENTS [COMMAND...]]
+
+`report` is slow, so it runs only if it is named.
 """
 
 import sys
@@ -35,6 +37,7 @@ COMMANDS = {
     "backup": ["backup.duckdb"],
     "remove": [PATIENT],
 }
+ONCE = ("import", "update", "recluster", "report", "backup", "remove")  # others: the best of three
 
 
 def write_inputs(n_patients: int, more: str) -> None:
@@ -69,7 +72,9 @@ def run_command(name: str) -> Cost:
     words = [*name.split(), *filter(None, COMMANDS[name])]
     if words[-1].startswith("out"):
         words.insert(-1, "-o")
-    return measure([*COHORT, "cli.duckdb", *words, *["--yes"] * (name == "remove")])
+    command = [*COHORT, "cli.duckdb", *words, *["--yes"] * (name == "remove")]
+    costs = [measure(command) for _ in range(1 if name in ONCE else 3)]
+    return min(costs, key=lambda cost: cost.seconds)
 
 
 def run_call(name: str) -> float:
@@ -86,7 +91,8 @@ def run_all(names: list[str], n_patients: int, more: str, runner: Callable = run
 
 
 def main(n_patients: str = "50", *chosen: str) -> None:
-    n, names = int(n_patients), list(dict.fromkeys([*list(COMMANDS)[:3], *(chosen or COMMANDS)]))
+    chosen = chosen or tuple(name for name in COMMANDS if name != "report")
+    n, names = int(n_patients), list(dict.fromkeys([*ONCE[:3], *chosen]))
     bare = [sys.executable, "-c", "import duckdb, polars, typer"]
     unit = min(measure(bare).seconds for _ in range(5))
     run_all(names, 4, "", run_call)  # loads the libraries

@@ -45,6 +45,13 @@ class Reads:
         known |= {"vaf": alt_reads / total_reads, "depth": total_reads.astype(float)}
         return cls(**known | {"on_sex_chromosome": np.zeros(n_variants, dtype=bool)} | given)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """On the way to a worker, a value that nobody gave stays one number."""
+        arrays = vars(self).values()
+        return _expanded, tuple(
+            (a if any(a.strides) or not a.size else a.flat[0], a.shape) for a in arrays
+        )
+
     def of_variants(self, rows: Ints | Bools) -> "Reads":
         names = (field.name for field in fields(self) if field.name not in PER_SAMPLE)
         return replace(self, **{name: _taken(getattr(self, name), (rows,)) for name in names})
@@ -75,6 +82,10 @@ class Reads:
 
     def depth_or_assumed(self) -> Floats:
         return np.where(np.isnan(self.depth), _ASSUMED_DEPTH, self.depth)
+
+
+def _expanded(*parts: tuple[Any, tuple[int, ...]]) -> Reads:
+    return Reads(*(np.broadcast_to(values, shape) for values, shape in parts))
 
 
 def _taken(values: np.ndarray, index: tuple[Any, ...]) -> np.ndarray:
