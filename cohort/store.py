@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from threading import Lock
 from typing import Any
 
 import duckdb
@@ -29,6 +30,7 @@ _EVERY_CONNECTION = {
 }
 _WRITER = {"storage_compatibility_version": "v1.0.0"}  # so that R and GUI clients can open it
 _READER = {"temp_directory": ""}
+_CONFIGURING = Lock()  # the readers in one process share their configuration
 
 
 @cache
@@ -92,8 +94,9 @@ class Connection:
     def user_frame(self, sql: str) -> pl.DataFrame:
         """Run one query that a user wrote. Only a reading connection is safe for it."""
         try:
-            if not self.value("SELECT current_setting('lock_configuration')"):
-                self.run("SET enable_external_access = false; SET lock_configuration = true")
+            with _CONFIGURING:
+                if not self.value("SELECT current_setting('lock_configuration')"):
+                    self.run("SET enable_external_access = false; SET lock_configuration = true")
             statements = self._raw.extract_statements(sql)
             # A PIVOT is a MULTI statement, which first makes a temporary type for its columns.
             reads = [s.type.name for s in statements] in (["SELECT"], ["EXPLAIN"], ["MULTI"])
