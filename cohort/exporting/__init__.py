@@ -17,8 +17,18 @@ from cohort.store import query
 __all__ = ["Request", "export"]
 
 _BATCH_CELLS = 300_000
+
+
+def _variants(request: Request) -> pl.DataFrame:
+    """In batches of patients, since sorting all these wide rows at once takes far more memory."""
+    sizes = dict(request.db.rows(query("export_sizes"), patient=request.patient))
+    batches = list(batched(sizes, lambda name: sizes[name] / _BATCH_CELLS)) or [[""]]
+    sql = query("export_variants")
+    return pl.concat(request.db.frame(sql, first=names[0], last=names[-1]) for names in batches)
+
+
 _TABLES: dict[str, Callable[[Request], pl.DataFrame]] = {
-    "variants": lambda request: _variants(request),
+    "variants": _variants,
     "edges": trees.edges,
     "newick": trees.newick,
     "fishplot": trees.fishplot,
@@ -50,14 +60,6 @@ def export(request: Request, path: Path | None) -> pl.DataFrame:
         separator = "," if path.suffix.lower() == ".csv" else "\t"
         write_whole(path, map(str.encode, delimited(frame, separator)))
     return frame
-
-
-def _variants(request: Request) -> pl.DataFrame:
-    """In batches of patients, since sorting all these wide rows at once takes far more memory."""
-    sizes = dict(request.db.rows(query("export_sizes"), patient=request.patient))
-    batches = list(batched(sizes, lambda name: sizes[name] / _BATCH_CELLS)) or [[""]]
-    sql = query("export_variants")
-    return pl.concat(request.db.frame(sql, first=names[0], last=names[-1]) for names in batches)
 
 
 def _view(request: Request) -> pl.DataFrame:

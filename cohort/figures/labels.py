@@ -52,11 +52,12 @@ def label_ends(
 
 
 def label_top(ax: Axes, places: Floats, texts: Sequence[str], size: tuple[float, float]) -> None:
-    """Name places on the x axis above the axes: level if that fits, and else upright."""
-    widest = max(map(width_of, texts)) + 0.1
-    is_level = widest * len(texts) <= size[0]
+    """Name places on the x axis above the axes: level if that fits near them, and else upright."""
+    widest = (max(map(width_of, texts)) + 0.1) / size[0]
     wanted = fractions(ax, [(place, 1) for place in places])[:, 0]
-    x = spread(wanted, (widest if is_level else LINE) / size[0], 0, 1)
+    shift = np.abs(spread(wanted, widest, 0, 1) - wanted).max()
+    is_level = widest * len(texts) <= 1 and shift < widest
+    x = spread(wanted, widest if is_level else LINE / size[0], 0, 1)
     y = 1 + (0.06 if np.allclose(x, wanted) else 0.25) / size[1]
     leaders(ax, np.column_stack([wanted, x * 0 + 1]), np.column_stack([x, x * 0 + y]))
     for text, place in zip(texts, x, strict=True):
