@@ -23,9 +23,9 @@ from threadpoolctl import threadpool_limits
 
 from cohort import Cohort
 from cohort.cli.output import table
-from cohort.clustering import cluster_variants
-from cohort.reads import Reads
-from cohort.simulation import simulate
+from cohort.methods.clustering import cluster_variants
+from cohort.methods.simulation import simulate
+from cohort.model.reads import Reads
 
 SITE = ["patient", "chr", "pos"]
 

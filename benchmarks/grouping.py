@@ -16,7 +16,7 @@ from scipy.cluster.hierarchy import linkage
 from sklearn.metrics import adjusted_rand_score
 
 from cohort import Cohort
-from cohort.subgroups.partition import EXACT_PATIENTS, approximate
+from cohort.methods.subgroups.partition import EXACT_PATIENTS, approximate
 
 SEED = 2027
 SHAPES = [("PL", "TR"), ("MC", "BL"), ("PL", "BR"), ("MT", "BR")]

@@ -14,10 +14,10 @@ from meter import COHORT, measure, read
 
 from cohort import Cohort
 from cohort.cli.output import table
-from cohort.monitoring import Course, follow
-from cohort.reads import Reads
-from cohort.settings import Settings
-from cohort.trees import NORMAL, Tree
+from cohort.methods.monitoring import Course, follow
+from cohort.model.reads import Reads
+from cohort.model.settings import Settings
+from cohort.model.tree import NORMAL, Tree
 
 ERROR = 1e-4
 

@@ -17,9 +17,9 @@ from scipy.sparse import csr_array
 
 from cohort import Cohort
 from cohort.cli.output import table
-from cohort.pipeline.placing import Vectors
-from cohort.subgroups.partition import partition
-from cohort.trees import NORMAL, Lengths, Tree
+from cohort.db.memberships import Vectors
+from cohort.methods.subgroups.partition import partition
+from cohort.model.tree import NORMAL, Lengths, Tree
 
 SEED = 2027
 # The parent of each clone after the founder, which is clone 0.

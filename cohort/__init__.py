@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from cohort.errors import CohortError, InputError, UsageError
+from cohort.model.errors import CohortError, InputError, UsageError
 
 if TYPE_CHECKING:
     from cohort.api import Cohort

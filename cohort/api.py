@@ -10,22 +10,22 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import polars as pl
 
-from cohort import configuring, upkeep
-from cohort.errors import UsageError, unknown
-from cohort.pipeline import groupings
-from cohort.pipeline.recluster import recluster
-from cohort.pipeline.runs import Run
-from cohort.pipeline.update import Progress, update
-from cohort.pipeline.workers import Workers
-from cohort.settings import TIMEOUT_SECONDS
-from cohort.store import Connection, Store, query
-from cohort.trees import Kind, Lengths, Method
+from cohort.db import config as configuring
+from cohort.db import groupings, upkeep
+from cohort.db.runs import Run
+from cohort.db.store import Connection, Store, query
+from cohort.jobs.recluster import recluster
+from cohort.jobs.update import Progress, update
+from cohort.jobs.workers import Workers
+from cohort.model.errors import UsageError, unknown
+from cohort.model.settings import TIMEOUT_SECONDS
+from cohort.model.tree import Kind, Lengths, Method
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-    from cohort.importing import Imported
+    from cohort.inputs.storing import Imported
 
 PathLike = str | os.PathLike[str]
 Moment = int | str | datetime.date
@@ -66,9 +66,9 @@ class Cohort:
         dry_run: bool = False,
     ) -> "Imported":
         """Store all of these files and folders, or none. Creates the database if need be."""
-        from cohort import readers
-        from cohort.importing import store_batch
-        from cohort.readers.options import Options
+        from cohort.inputs import readers
+        from cohort.inputs.readers.options import Options
+        from cohort.inputs.storing import store_batch
 
         options = Options(patient, sample, _date(date), format, units, columns or {})
         batch = readers.read(map(Path, paths), options)
@@ -239,7 +239,7 @@ class Cohort:
 
     def associate(self, name: str = "main") -> pl.DataFrame:
         """Test the subgroups against the number of samples, attributes, survival and drivers."""
-        from cohort.pipeline.associate import Facts, associate
+        from cohort.methods.association.variables import Facts, associate
 
         with self._store.read() as db:
             facts = Facts.read(db, groupings.named(db, name).name)
@@ -269,7 +269,7 @@ class Cohort:
         all: bool = False,
     ) -> pl.DataFrame:
         """Results, a view, or input for another tool. With `output`, write it there too."""
-        from cohort.exporting import Request, export
+        from cohort.outputs.exports import Request, export
 
         with self._store.read() as db:
             patient_id = None if patient is None else _patient_id(db, patient)
@@ -292,7 +292,7 @@ class Cohort:
         name: str = "main",
     ) -> "Figure":
         """Draw a figure, or draw on `ax`. With `output`, also save it as PNG, SVG or PDF."""
-        from cohort.pipeline import plotting
+        from cohort.jobs import plot as plotting
 
         path = None if output is None else Path(output)
         plotting.check(kind, patient, path, bool(rank != 1 or trees or pruned), samples)
@@ -316,7 +316,7 @@ class Cohort:
         timeout: float = TIMEOUT_SECONDS,
     ) -> pl.DataFrame:
         """Write the HTML report into a folder. Returns a row for each patient's page."""
-        from cohort.pipeline.reporting import write_report
+        from cohort.jobs.report import write_report
 
         if patient is not None:
             self.patients(patient)
@@ -349,7 +349,7 @@ class Cohort:
         folder: PathLike, patients: int = 20, *, family: str = "course", seed: int = 0
     ) -> list[Path]:
         """Write simulated patients, with the truth in `truth/`. Returns the files to import."""
-        from cohort.simulation_files import write_simulation
+        from cohort.jobs.simulate import write_simulation
 
         return write_simulation(Path(folder), family, patients, seed)
 

@@ -6,8 +6,9 @@ import pytest
 from helpers import rows
 from pytest import approx
 
-from cohort import UsageError, association
-from cohort.pipeline.associate import Facts, associate
+from cohort import UsageError
+from cohort.methods.association import statistics as association
+from cohort.methods.association.variables import Facts, associate
 
 
 def test_survival_and_numbers_agree_with_r():

@@ -7,12 +7,13 @@ from helpers import edges, results, rows, tree
 from oracles import adjusted_rand_index
 from scipy import stats
 
-from cohort import Cohort, clustering
-from cohort.clustering import cluster_variants
-from cohort.clustering.evidence import Evidence, Noise
-from cohort.naming import name_clusters
-from cohort.reads import Reads
-from cohort.simulation import simulate
+from cohort import Cohort
+from cohort.methods import clustering
+from cohort.methods.clustering import cluster_variants
+from cohort.methods.clustering.evidence import Evidence, Noise
+from cohort.methods.naming import name_clusters
+from cohort.methods.simulation import simulate
+from cohort.model.reads import Reads
 
 
 def cluster(reads):

@@ -10,9 +10,9 @@ from conftest import ROOT
 
 from cohort import Cohort
 from cohort.cli.app import app
-from cohort.figures.kinds import KINDS
-from cohort.readers.formats import FORMATS
-from cohort.settings import MEANINGS
+from cohort.inputs.readers.formats import FORMATS
+from cohort.model.settings import MEANINGS
+from cohort.outputs.figures.kinds import KINDS
 
 PAGES = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
 

@@ -8,8 +8,8 @@ from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 from cohort import Cohort
-from cohort.figures.canvas import color
-from cohort.figures.kinds import KINDS, OF_COHORT, OF_PATIENT
+from cohort.outputs.figures.canvas import color
+from cohort.outputs.figures.kinds import KINDS, OF_COHORT, OF_PATIENT
 
 CASES = (
     "remission crossing constant_ccf labels one_sample many_small two_primaries independent "

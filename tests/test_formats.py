@@ -10,8 +10,9 @@ import xlsxwriter
 from conftest import ROOT
 from helpers import rows
 
-from cohort import InputError, UsageError, importing
-from cohort.readers import text
+from cohort import InputError, UsageError
+from cohort.inputs import storing as importing
+from cohort.inputs.readers import text
 
 FORMATS = ROOT / "fixtures" / "formats"
 READS = "sample, variant, alt_reads, total_reads"

@@ -6,7 +6,7 @@ import pytest
 from helpers import rows
 
 from cohort import InputError
-from cohort.readers import text
+from cohort.inputs.readers import text
 
 READS = "sample, variant, alt_reads, total_reads, vaf"
 LONG = "sample chr pos cluster alt_reads total_reads"

@@ -6,10 +6,10 @@ import pytest
 from helpers import edges, rows
 
 from cohort import Cohort, UsageError
-from cohort.monitoring import follow
-from cohort.reads import Reads
-from cohort.settings import Settings
-from cohort.trees import Tree
+from cohort.methods.monitoring import follow
+from cohort.model.reads import Reads
+from cohort.model.settings import Settings
+from cohort.model.tree import Tree
 
 HEADER = "sample chr pos alt_reads total_reads day material"
 

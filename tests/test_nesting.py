@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cohort import nesting
-from cohort.trees import NORMAL, Tree
+from cohort.methods.tree_fit import fit_to_tree
+from cohort.model.tree import NORMAL, Tree
+from cohort.outputs.figures.bands import apportion, nest
 
 TINY = 1e-9
 
@@ -20,8 +21,8 @@ def courses(draw):
     levels = np.array([[draw(level) for _ in range(n_samples)] for _ in range(n)])
     times = np.cumsum([draw(st.floats(0.1, 500)) for _ in range(n_samples)])
     tree = Tree(tuple(map(str, range(n))), parents, (1,) * n)
-    widths = nesting.fit(tree, levels, np.full(levels.shape, 0.3))
-    return tree, widths, times, nesting.bands(tree, widths, times, 0)
+    widths = fit_to_tree(tree, levels, np.full(levels.shape, 0.3))
+    return tree, widths, times, nest(tree, widths, times, 0)
 
 
 @given(courses())
@@ -51,15 +52,15 @@ def test_widths_are_the_fitted_fractions_and_never_overshoot(course):
 @given(courses())
 def test_levels_that_fit_are_left_alone(course):
     tree, widths, _, _ = course
-    assert nesting.fit(tree, widths) == pytest.approx(widths)
+    assert fit_to_tree(tree, widths) == pytest.approx(widths)
 
 
 def test_noise_is_fitted_away_and_a_guess_never_crowds_a_measured_clone():
     tree = Tree(("a", "b", "c"), (NORMAL, 0, 0), (1, 1, 1))
     levels = np.array([[0.9, 1, 1], [0.8, 0.8, 0.1], [0.4, np.nan, np.nan]])
-    fitted = nesting.fit(tree, levels, np.full((3, 3), 0.5))
+    fitted = fit_to_tree(tree, levels, np.full((3, 3), 0.5))
     assert fitted == pytest.approx(np.array([[0.9, 1, 1], [0.6, 0.8, 0.1], [0.3, 0.2, 0.5]]))
 
 
 def test_cells_are_apportioned_by_largest_remainder():
-    assert nesting.apportion(np.array([0.335, 0.336, 0.329, 0]), 100).tolist() == [33, 34, 33, 0]
+    assert apportion(np.array([0.335, 0.336, 0.329, 0]), 100).tolist() == [33, 34, 33, 0]

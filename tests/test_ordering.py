@@ -8,15 +8,15 @@ from hypothesis import strategies as st
 from oracles import every_tree, passes_sum_rule
 from scipy import integrate, stats
 
-from cohort.ordering import order_clones, search
-from cohort.ordering.levels import cluster_levels
-from cohort.ordering.likelihood import Likelihood, Prior
-from cohort.ordering.lineage import birth_prior, child_mask
-from cohort.ordering.sampler import Chains
-from cohort.ordering.search import Origin, Search
-from cohort.reads import Reads
-from cohort.settings import Settings
-from cohort.simulation import simulate
+from cohort.methods.ordering import order_clones, search
+from cohort.methods.ordering.levels import cluster_levels
+from cohort.methods.ordering.likelihood import Likelihood, Prior
+from cohort.methods.ordering.lineage import birth_prior, child_mask
+from cohort.methods.ordering.sampler import Chains
+from cohort.methods.ordering.search import Origin, Search
+from cohort.methods.simulation import simulate
+from cohort.model.reads import Reads
+from cohort.model.settings import Settings
 
 
 def patient(family, number, seed=7):

@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from oracles import least_changes
 
-from cohort.parsimony import parsimony_tree
-from cohort.registration import register
+from cohort.methods.parsimony import parsimony_tree
+from cohort.methods.registration import register
 
 
 def build(states, normal=None):

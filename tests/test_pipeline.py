@@ -3,7 +3,8 @@ import random
 import polars as pl
 from helpers import results, rows
 
-from cohort import Cohort, analysis
+from cohort import Cohort
+from cohort.methods import analysis
 
 
 def read(path):

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from cohort.ordering.levels import cluster_levels
-from cohort.prevalence import prevalence
-from cohort.reads import Reads
-from cohort.settings import Settings
+from cohort.methods.ordering.levels import cluster_levels
+from cohort.methods.prevalence import prevalence
+from cohort.model.reads import Reads
+from cohort.model.settings import Settings
 
 
 @pytest.mark.parametrize("purity_is_given", [True, False])

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from cohort.registration import register
-from cohort.trees import Tree
+from cohort.methods.registration import register
+from cohort.model.tree import Tree
 
 
 @st.composite

@@ -10,7 +10,8 @@ import pytest
 from conftest import ROOT
 from helpers import rows
 
-from cohort import Cohort, UsageError, store
+from cohort import Cohort, UsageError
+from cohort.db import store
 
 
 @pytest.fixture

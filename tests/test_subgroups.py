@@ -6,8 +6,9 @@ from helpers import rows
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array
 
-from cohort import UsageError, subgroups
-from cohort.subgroups.centers import Centers, confidence
+from cohort import UsageError
+from cohort.methods import subgroups
+from cohort.methods.subgroups.centers import Centers, confidence
 
 
 def divide(vectors, k, method="ward"):
@@ -95,10 +96,10 @@ def test_other_methods(forest, method, lengths):
 
 def test_the_approximate_linkage_agrees_and_says_so(forest, monkeypatch):
     rng, truth = np.random.default_rng(0), np.repeat(np.arange(4), [400, 300, 200, 100])
-    monkeypatch.setattr(import_module("cohort.subgroups.partition"), "EXACT_PATIENTS", 900)
+    monkeypatch.setattr(import_module("cohort.methods.subgroups.partition"), "EXACT_PATIENTS", 900)
     division = divide(np.eye(4)[truth] + rng.normal(0, 0.05, (1000, 4)), 4)
     assert division.labels.tolist() == truth.tolist()
-    monkeypatch.setattr("cohort.pipeline.regrouping.is_approximate", lambda *_: True)
+    monkeypatch.setattr("cohort.jobs.recluster.saving.is_approximate", lambda *_: True)
     assert "approximate" in forest.recluster(trees="imported")["note"][0]
 
 

@@ -14,7 +14,7 @@ import pytest
 from helpers import results, rows
 
 from cohort import Cohort
-from cohort.pipeline.workers import Task, Workers
+from cohort.jobs.workers import Task, Workers
 
 
 def start(*args, **options):
@@ -73,7 +73,7 @@ def test_a_job_resumes_from_its_last_batch(six, monkeypatch):
         if done == 5:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("cohort.pipeline.update._BATCH_PATIENTS", 2)
+    monkeypatch.setattr("cohort.jobs.update._BATCH_PATIENTS", 2)
     with pytest.raises(KeyboardInterrupt):
         Cohort(progress=stop).update()
     assert len(six.update()) == 2

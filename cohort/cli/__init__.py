@@ -8,7 +8,7 @@ import sys
 from cohort.cli import jobs, pictures, questions
 from cohort.cli.app import app
 from cohort.cli.output import say
-from cohort.errors import CohortError
+from cohort.model.errors import CohortError
 
 __all__ = ["jobs", "main", "pictures", "questions"]  # importing them registers their commands
 

@@ -8,9 +8,9 @@ from typer import Argument, Context, Option
 
 import cohort as package
 from cohort.cli.output import Format, say
-from cohort.errors import UsageError
-from cohort.phrases import plural
-from cohort.trees import Kind
+from cohort.model.errors import UsageError
+from cohort.model.phrases import plural
+from cohort.model.tree import Kind
 
 if TYPE_CHECKING:
     from cohort.api import Cohort

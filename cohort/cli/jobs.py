@@ -24,10 +24,10 @@ from cohort.cli.app import (
 )
 from cohort.cli.output import Format, progress, say, show
 from cohort.cli.questions import show_subgroups, show_tree
-from cohort.errors import UsageError
-from cohort.phrases import listed, plural
-from cohort.settings import TIMEOUT_SECONDS, check_name
-from cohort.trees import Kind, Lengths, Method
+from cohort.model.errors import UsageError
+from cohort.model.phrases import listed, plural
+from cohort.model.settings import TIMEOUT_SECONDS, check_name
+from cohort.model.tree import Kind, Lengths, Method
 
 if TYPE_CHECKING:
     import polars as pl

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal
 
-from cohort.phrases import cell
+from cohort.model.phrases import cell
 
 if TYPE_CHECKING:
     import polars as pl
@@ -19,7 +19,7 @@ def say(message: str) -> None:
 
 
 def show(frame: "pl.DataFrame", format: Format) -> None:
-    from cohort.delimited import delimited
+    from cohort.outputs.delimited import delimited
 
     if format == "json":
         print(json.dumps(frame.fill_nan(None).to_dicts(), default=_json, ensure_ascii=False))

@@ -21,9 +21,9 @@ from cohort.cli.app import (
 )
 from cohort.cli.jobs import exit_if_failed
 from cohort.cli.output import progress, say
-from cohort.figures.kinds import OF_COHORT, OF_PATIENT
-from cohort.phrases import plural
-from cohort.settings import TIMEOUT_SECONDS
+from cohort.model.phrases import plural
+from cohort.model.settings import TIMEOUT_SECONDS
+from cohort.outputs.figures.kinds import OF_COHORT, OF_PATIENT
 
 command = partial(app.command, rich_help_panel="Pictures")
 _KINDS = f"For a patient: {', '.join(OF_PATIENT)}. For the cohort: {', '.join(OF_COHORT)}."

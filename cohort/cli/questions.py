@@ -58,7 +58,7 @@ def tree(
 
 
 def show_tree(cohort: "Cohort", patient: str, format: Format, **options: Any) -> None:
-    from cohort.cli.drawing import draw_trees, explain_conflicts, explain_flags
+    from cohort.cli.tree_text import draw_trees, explain_conflicts, explain_flags
 
     with cohort._snapshot() as now:
         edges, status = now.tree(patient, **options), now.patients(patient).row(0, named=True)
@@ -109,7 +109,7 @@ def monitor(
     format: FormatOption = "table",
 ) -> None:
     """A patient's course: samples, treatments, burden, clones and events."""
-    from cohort.cli.course import draw_course
+    from cohort.cli.course_text import draw_course
 
     with (cohort := open_cohort(context))._snapshot() as now:
         course, details = now.monitor(patient, as_of=as_of), now.monitor_details(patient)

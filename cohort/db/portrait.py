@@ -1,0 +1,75 @@
+"""All that the figures and the report show of one patient."""
+
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from cohort.methods.tree_fit import fit_to_tree
+from cohort.model.arrays import Floats
+from cohort.model.tree import Tree
+
+
+@dataclass(frozen=True)
+class Portrait:
+    """The frames are the queries in sql/queries/portrait.sql."""
+
+    status: dict[str, Any]
+    edges: pl.DataFrame
+    colors: pl.DataFrame
+    samples: pl.DataFrame
+    clones: pl.DataFrame
+    seeds: pl.DataFrame
+    treatments: pl.DataFrame
+    levels: pl.DataFrame
+    points: pl.DataFrame
+    facts: pl.DataFrame
+    _: KW_ONLY
+    trees: str = "clonal"
+    rank: int = 1
+    """With `trees`, the tree that `tree` and `branches` show."""
+    pair: tuple[str, ...] = ()
+    """The samples that `pairs` shows, if the user chose."""
+
+    @property
+    def name(self) -> str:
+        return self.status["patient"]
+
+    @cached_property
+    def color_numbers(self) -> dict[str, int]:
+        return dict(self.colors.select("clone", "number").rows())
+
+    @cached_property
+    def best_edges(self) -> pl.DataFrame:
+        return self.edges.filter(trees="clonal", rank=1)
+
+    @cached_property
+    def best(self) -> Tree:
+        return tree_of(self.best_edges)
+
+    @cached_property
+    def drivers(self) -> dict[str, list[str]]:
+        """Each cluster's, by name."""
+        found = self.points.filter("is_driver").group_by("cluster").agg(pl.col("gene").unique())
+        return {cluster: sorted(genes) for cluster, genes in found.rows()}
+
+    def matrix(self, column: str) -> Floats:
+        """A column of `clones`, as the best tree's clones by samples."""
+        return self.clones[column].cast(float).to_numpy().reshape(len(self.samples), -1).T
+
+    @cached_property
+    def ccf(self) -> Floats:
+        """Fitted to the best tree. A clone that was not measured is guessed from its neighbors."""
+        levels, places = self.matrix("cluster_ccf"), np.arange(len(self.samples))
+        has_tumor = (self.samples["status"] == "detected").to_numpy()
+        guesses = [
+            np.interp(places, places[known], row[known]) if known.any() else 0.0 * places
+            for row, known in zip(levels, ~np.isnan(levels) & has_tumor, strict=True)
+        ]
+        return fit_to_tree(self.best, levels, np.array(guesses)) * has_tumor
+
+
+def tree_of(edges: pl.DataFrame) -> Tree:
+    return Tree.from_edges(edges.select("parent", "node", "length").rows())

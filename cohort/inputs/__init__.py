@@ -1,0 +1,1 @@
+"""What users give: readers turn files into a batch, and one write path stores it."""

@@ -1,0 +1,61 @@
+"""The reader for tables of measurements, long or wide."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from cohort.inputs.readers.batch import Batch
+from cohort.inputs.readers.formats import CALLERS, SAMPLE_ROLES, VALUE_ROLES, VARIANT_ROLES
+from cohort.inputs.readers.layout import Columns
+from cohort.inputs.readers.sheets import sample_rows
+from cohort.inputs.readers.table import Table
+
+
+def read_measurements(table: Table, batch: Batch) -> None:
+    layout = table.layout
+    sample_table, sample_keys = table.distinct(("patient", "sample", *SAMPLE_ROLES))
+    samples = sample_rows(sample_table, batch).with_columns(sample_table.cells["key"])
+    # A caller's file may hold many patients and name none. Its variants then follow their sample.
+    owner = ["sample"] if layout.format.name in CALLERS else []
+    if layout.sample_columns:
+        keyed = table.cells.with_columns(key=pl.struct("source", "line").hash())
+        variant_table, variant_keys = replace(table, cells=keyed), keyed["key"]
+    else:
+        variant_table, variant_keys = table.distinct(("patient", *VARIANT_ROLES, *owner))
+    batch.add("variants", _variants(variant_table, owner))
+
+    rows = table.cells.select("source", "line", sample_key=sample_keys, variant_key=variant_keys)
+    shared = tuple((role, index) for role, index in layout.columns if role in VALUE_ROLES)
+    if not layout.sample_columns:
+        batch.add("samples", samples)
+        batch.add("measurements", rows.with_columns(_values(table, shared)))
+    for slot, own in enumerate(layout.sample_columns):
+        name = sample_table.slot_names(slot)
+        values = _values(table, shared + own)
+        batch.add("samples", samples.with_columns(pl.col("key").hash(slot), sample=name))
+        batch.add("measurements", rows.with_columns(pl.col("sample_key").hash(slot), *values))
+
+
+def _variants(table: Table, owner: list[str]) -> pl.DataFrame:
+    ways = (["variant"], ["chr", "pos"])
+    named_by = next((way for way in ways if all(map(table.has, way))), [])
+    optional = [role for role in (*VARIANT_ROLES, *owner) if role not in named_by]
+    variants = table.frame(*named_by, optional=optional).with_columns(table.cells["key"])
+    if table.has("cluster"):
+        variants = variants.with_columns(pl.col("cluster").fill_null("")).rename(
+            {"cluster": "label"}
+        )
+    return variants
+
+
+def _values(table: Table, columns: Columns) -> list[pl.Series]:
+    values = {role: table.read(role, index) for role, index in columns}
+    if (ref_reads := values.pop("ref_reads", None)) is not None:
+        if "total_reads" not in values:
+            values["total_reads"] = pl.repeat(None, len(ref_reads), dtype=pl.Int64, eager=True)
+        if "alt_reads" in values:
+            values["total_reads"] = values["total_reads"].fill_null(ref_reads + values["alt_reads"])
+    return [
+        column.alias(role).cast(pl.UInt32 if role.endswith("_reads") else pl.Float64)
+        for role, column in values.items()
+    ]

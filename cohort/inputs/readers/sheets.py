@@ -1,0 +1,83 @@
+"""Readers for the sheets that describe samples, patients and treatments."""
+
+import re
+
+import polars as pl
+
+from cohort.inputs.readers.batch import Batch
+from cohort.inputs.readers.cells import DAY, NAME, NUMBER
+from cohort.inputs.readers.formats import SAMPLE_ROLES
+from cohort.inputs.readers.table import Table
+
+
+def read_samples(table: Table, batch: Batch) -> None:
+    distinct, keys = table.distinct(("patient", "sample"))
+    if table.layout.other_columns and len(distinct.cells) * 2 <= len(keys):
+        table.refuse(
+            ~keys.is_first_distinct(),
+            None,
+            "samples repeat as in a table of measurements, but no column names the variant",
+            "Name the columns with --column variant=NAME --column alt_reads=NAME "
+            "--column total_reads=NAME",
+        )
+    batch.add("samples", sample_rows(table, batch))
+
+
+def sample_rows(table: Table, batch: Batch) -> pl.DataFrame:
+    """The samples of a sample sheet, or of a table of measurements."""
+    samples = table.frame("sample", optional=SAMPLE_ROLES)
+    if not table.has("sample"):
+        samples = samples.with_columns(sample=pl.lit(batch.options.sample, pl.String))
+    if table.has("calls_only"):  # only a yes is kept, so that a no clashes with nothing
+        samples = samples.with_columns(pl.when("calls_only").then("calls_only"))
+    if batch.options.date:
+        given = [pl.col("date")] if table.has("date") else []
+        samples = samples.with_columns(date=pl.coalesce(*given, pl.lit(batch.options.date)))
+    return samples
+
+
+def read_patients(table: Table, batch: Batch) -> None:
+    patients = table.frame()
+    nothing = pl.lit(None, pl.String)
+    batch.add("attributes", patients.with_columns(attribute=nothing, value=nothing))
+    for index in table.layout.other_columns:
+        names = {i: _attribute(source.layout.header[index]) for i, source in table.sources.items()}
+        values = table.read("value", index, NAME)
+        if any(name.endswith("_months") for name in names.values()):
+            values = table.read("value", index, NUMBER).cast(pl.String).str.strip_suffix(".0")
+        elif any(name.endswith("_status") for name in names.values()):
+            # The digit counts, whatever follows it: one public study has `0:Deceased` for censored.
+            values = values.str.replace(r"^([01])(:.*|[.,]0)$", "$1")
+        elif values.str.contains(r"^-?\d+(,\d+)?$").all():  # numbers, with decimal commas if any
+            table.read("value", index, NUMBER)
+            values = values.str.replace(",", ".", literal=True)
+        attribute = pl.col("source").replace_strict(names, return_dtype=pl.String)
+        batch.add("attributes", patients.with_columns(values, attribute=attribute))
+
+
+def _attribute(column: str) -> str:
+    return re.sub(r"[\W_]+", "_", column).strip("_").lower() or column
+
+
+def read_treatments(table: Table, batch: Batch) -> None:
+    """A start or an end is a date, or a day on the scale of the patient's samples."""
+    treatments = table.frame("treatment")
+    for role in filter(table.has, ("start", "end")):
+        index = table.index(role)
+        cells = table.text(role)
+        is_day = cells.str.contains(r"(?i)^-?\d{1,5}([.,]\d+)?(e[-+]?\d+)?$")
+        days = table.with_roles(**{role: cells.set(~is_day, "")}).read(role, index, DAY)
+        treatments = treatments.with_columns(
+            days.alias(f"{role}_day"),
+            table.dates(index, among=~is_day).alias(f"{role}_date"),
+        )
+    undated = treatments["start_day"].is_null() & treatments["start_date"].is_null()
+    table.refuse(undated, table.index("start"), "the start is missing", "Give a date or a day")
+    if table.has("end"):
+        early = [
+            treatments[f"end_{unit}"] < treatments[f"start_{unit}"] for unit in ("day", "date")
+        ]
+        table.refuse(
+            early[0] | early[1], table.index("end"), "{} is before the start", "Correct it"
+        )
+    batch.add("treatments", treatments)

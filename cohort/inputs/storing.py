@@ -1,0 +1,174 @@
+"""The one write path: merge a batch into what is stored, whole or not at all."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from cohort.db.store import Connection, Store, query
+from cohort.inputs.merge import Merge
+from cohort.inputs.readers.batch import Batch
+from cohort.model.errors import UsageError
+
+MAX_CELLS = 50_000_000
+"""Variants times samples, for one patient."""
+
+_MERGES = (
+    Merge(
+        "attributes",
+        "patient_id attribute",
+        "value",
+        rows="JOIN patients USING (patient) WHERE value NOTNULL",
+    ),
+    Merge("treatments", "patient_id treatment start_date start_day", "end_date end_day"),
+    Merge("imported_trees", "patient_id", "edges"),
+    Merge(
+        "samples",
+        "patient_id sample",
+        "date, day, site, material, assay, purity, error_rate, build, calls_only",
+        id="sample_id",
+        id_order="ORDER BY arrival, place",
+    ),
+    Merge(
+        "segments",
+        "patient_id sample_id",
+        "spans",
+        rows="JOIN patients USING (patient) JOIN samples USING (patient_id, sample)",
+    ),
+    Merge(
+        "variants",
+        "patient_id variant",
+        "chr, pos, ref, alt, gene, is_driver, label",
+        id="variant_id",
+    ),
+    Merge(
+        "measurements",
+        "patient_id sample_id variant_id",
+        "alt_reads total_reads vaf, ccf ccf_sd, major_cn minor_cn, normal_cn, var_read_prob",
+        rows="",  # `_look_up_ids` has given them their keys
+    ),
+)
+
+
+@dataclass(frozen=True)
+class Imported:
+    """What an import stored, or would store."""
+
+    files: pl.DataFrame
+    """A row for each file: its format, units and counts."""
+    changed: dict[str, int]
+    """The number of rows added or altered, by table."""
+    left_out: pl.DataFrame
+    """The file, line and reason of each row that was not stored as it stood."""
+    notes: list[str]
+
+
+def store_batch(store: Store, batch: Batch, replace: bool, dry_run: bool) -> Imported:
+    named = [
+        batch[part].select("source", "patient") for part in batch.parts() if part != "measurements"
+    ]
+    nobody = pl.DataFrame(schema={"source": pl.UInt32, "patient": pl.String})
+    patients = pl.concat([nobody, *(frame.unique() for frame in named)]).unique()
+    files = _summarize(batch, patients)
+    with store.write(create=True) as db:
+        db.register("new_patients", patients)
+        changed = {"patients": db.value(query("import_patients"))}
+        db.run(query("touched"))
+        if "variants" in batch:
+            _adopt_fuller_names(db, batch)
+        for merge in _MERGES:
+            if merge.table in batch:
+                if merge.table == "measurements":
+                    _look_up_ids(db, batch)
+                changed[merge.table] = merge.run(db, batch, replace)
+        _check_builds(db, batch)
+        db.discard = dry_run or (store.path.exists() and not any(changed.values()))
+        if any(changed.values()):
+            batch.notes += _join_segments(db)
+            db.run(query("refresh_fingerprints"))
+            _check_sizes(db)
+            db.start_run("import")
+    left_out = [(str(s.path), *row) for s in batch.sources for row in sorted(s.left_out)]
+    schema = {"file": pl.String, "line": pl.Int64, "reason": pl.String}
+    return Imported(files, changed, pl.DataFrame(left_out, schema, orient="row"), batch.notes)
+
+
+def _adopt_fuller_names(db: Connection, batch: Batch) -> None:
+    """Make `1:500`, `1:500:A>G` and an id at that place one variant, under the fullest name."""
+    db.register("new_variants", batch["variants"])
+    aliases = db.frame(query("variant_aliases"))
+    if len(aliases):
+        db.register("aliases", aliases)
+        db.run(query("rename_variants"))
+        renamed = batch["variants"].join(
+            aliases, ["patient", "variant"], "left", maintain_order="left"
+        )
+        batch["variants"] = renamed.with_columns(
+            variant=pl.coalesce("fuller", "variant"), pos=pl.coalesce("fuller_pos", "pos")
+        )
+
+
+def _look_up_ids(db: Connection, batch: Batch) -> None:
+    """Swap the measurements' keys for stored ids, once, rather than in each pass over them."""
+    samples, variants = db.frame(query("sample_ids")), db.frame(query("variant_ids"))
+    batch["variants"] = batch["variants"].clear()  # stored by now, and large
+    db.register("new_variants", batch["variants"])
+    batch["measurements"] = (
+        batch["measurements"]
+        .lazy()
+        .join(samples.lazy(), "sample_key", "left", maintain_order="left")
+        .join(variants.lazy(), "variant_key", "left", maintain_order="left")
+        .drop("sample_key", "variant_key")
+        .collect(engine="streaming")
+    )
+
+
+def _check_builds(db: Connection, batch: Batch) -> None:
+    for patient, builds in db.rows(query("mixed_builds")):
+        rows = batch["samples"].filter(pl.col("build").is_not_null(), patient=patient)
+        cause = f"the samples of {patient} are on different genome builds, {' and '.join(builds)}"
+        raise batch.error(rows.row(-1, named=True), "build", cause, "Lift them over to one build")
+
+
+def _join_segments(db: Connection) -> list[str]:
+    if not db.value("SELECT count(*) FROM segments SEMI JOIN touched USING (patient_id)"):
+        return []
+    db.run(query("join_segments"))
+    return [
+        f"{patient}, {sample}: {missed:,} of {measured:,} variants lie in no copy-number segment"
+        if measured
+        else f"{patient}, {sample}: there are no variants yet for its copy-number segments"
+        for patient, sample, measured, missed in db.rows(query("segment_gaps"))
+    ]
+
+
+def _check_sizes(db: Connection) -> None:
+    for patient, n_variants, n_samples in db.rows(query("oversized"), limit=MAX_CELLS):
+        raise UsageError(
+            f"{patient} would have {n_variants:,} variants in {n_samples:,} samples, which is past "
+            f"the limit of {MAX_CELLS:,} for their product. Check that this is one patient."
+        )
+
+
+def _summarize(batch: Batch, patients: pl.DataFrame) -> pl.DataFrame:
+    rows = {"patients": patients}
+    if "samples" in batch:
+        rows["samples"] = batch["samples"].select("source", "patient", "sample").unique()
+    if "variants" in batch:
+        rows["variants"] = (
+            batch["variants"].select("source", pl.struct("patient", "variant").hash()).unique()
+        )
+        rows["measurements"] = batch["measurements"]
+    counts = {name: dict(frame["source"].value_counts().rows()) for name, frame in rows.items()}
+    return pl.DataFrame(
+        {
+            "file": str(source.path),
+            "format": source.layout.format.name,
+            "units": ", ".join(f"{role} {unit}" for role, unit in source.units.items()),
+        }
+        | {
+            name: counts.get(name, {}).get(source.index, 0)
+            for name in ("patients", "samples", "variants", "measurements")
+        }
+        | {"left_out": len(source.left_out)}
+        for source in batch.sources
+    )

@@ -1,0 +1,65 @@
+"""What runs in a worker, so that one patient's failure or hang stops no other's work."""
+
+import ctypes
+import os
+import threading
+import time
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from cohort.model.errors import CohortError
+
+Result = TypeVar("Result")
+
+
+class _Overdue(BaseException):
+    """Not an Exception, so that nothing on the way catches it."""
+
+
+def attempt_all(
+    function: Callable[[Any], Result], arguments: Sequence[Any], seconds: float
+) -> list[Result | str]:
+    """Each argument's result, or why there is none."""
+    # The matrices are small: more threads would only spin, and could change the rounding.
+    with _thread_pools().limit(limits=1):
+        return [_attempt(function, argument, seconds) for argument in arguments]
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _attempt(function: Callable[[Any], Result], argument: Any, seconds: float) -> Result | str:
+    # A signal reaches only the main thread, and Dask computes in others.
+    interrupt = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(_Overdue)
+    timer = threading.Timer(seconds, ctypes.pythonapi.PyThreadState_SetAsyncExc, interrupt)
+    try:
+        try:
+            timer.start()
+            return function(argument)
+        finally:
+            timer.cancel()
+            timer.join()
+    except _Overdue:
+        return f"it passed the time limit of {seconds:g} s (see --timeout)"
+    except MemoryError:
+        return "it ran out of memory"
+    except CohortError as error:
+        return str(error)
+    except Exception as error:
+        return f"{type(error).__name__}: {error}"
+
+
+def end_with(parent: int) -> None:
+    """A local worker would otherwise outlive a job that is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,74 @@
+"""The plot job: read what a figure shows, draw it with no connection, and save it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from cohort.db import groupings
+from cohort.db.portrait import Portrait
+from cohort.db.store import Connection, Store, queries
+from cohort.model.errors import UsageError, unknown
+from cohort.outputs.figures.canvas import encode
+from cohort.outputs.figures.drawing import draw_on, picture
+from cohort.outputs.figures.kinds import KINDS, OF_PATIENT
+from cohort.outputs.files import write_whole
+
+if TYPE_CHECKING:
+    from cohort.db.overview import Overview
+
+
+def check(
+    kind: str, patient: str | None, path: Path | None, names_tree: bool, samples: Sequence[str]
+) -> None:
+    if kind not in KINDS:
+        raise UsageError(f"There is no figure {kind!r}. Try: {', '.join(KINDS)}.")
+    if kind in OF_PATIENT and patient is None:
+        raise UsageError(f"{kind} is a figure of one patient. Name them.")
+    if kind not in OF_PATIENT and patient is not None:
+        raise UsageError(f"{kind} is a figure of the cohort. Name no patient.")
+    if names_tree and kind not in ("tree", "branches"):
+        raise UsageError("--rank, --trees and --pruned are for tree and branches.")
+    if samples and kind != "pairs" and (kind not in ("tree", "branches") or len(samples) > 1):
+        raise UsageError("--sample is for pairs, or names the one source of seeding in a tree.")
+    if path and path.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise UsageError(f"{path} must end in .png, .svg or .pdf.")
+
+
+def read_portraits(db: Connection, patients: Sequence[str]) -> list[Portrait]:
+    status, *frames = (db.frame(sql, patients=list(patients)) for sql in queries("portrait"))
+    parts = [(frame.clear(), frame.partition_by("patient", as_dict=True)) for frame in frames]
+    return [
+        Portrait(row, *(groups.get((row["patient"],), empty) for empty, groups in parts))
+        for row in status.iter_rows(named=True)
+    ]
+
+
+def portrait(store: Store, patient: str, trees: str, rank: int, samples: Sequence[str]) -> Portrait:
+    with store.read() as db:
+        [found] = read_portraits(db, [patient])
+        if samples:
+            seeds = "FROM seeding_clones WHERE patient = $patient AND source_sample = $source"
+            found = replace(found, seeds=db.frame(seeds, patient=patient, source=samples[0]))
+    known = found.levels["sample"].unique(maintain_order=True)
+    for sample in samples:
+        if sample not in known:
+            raise unknown(f"measured sample of {patient} called", sample, known)
+    return replace(found, trees=trees, rank=rank, pair=tuple(dict.fromkeys(samples)))
+
+
+def overview(store: Store, name: str) -> "Overview":
+    from cohort.db.overview import Overview  # it loads scipy
+
+    with store.read() as db:
+        return Overview.read(db, groupings.named(db, name))
+
+
+def plot(kind: str, subject: "Portrait | Overview", ax: Axes | None, path: Path | None) -> Figure:
+    figure = draw_on(ax, kind, subject) if ax else picture(kind, subject)
+    if path:
+        write_whole(path, encode(figure, path.suffix[1:].lower()))
+    return figure

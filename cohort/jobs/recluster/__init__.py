@@ -1,0 +1,55 @@
+"""The recluster job: regroup the cohort from its stored vectors, if they or the options changed."""
+
+from hashlib import sha256
+
+import polars as pl
+
+from cohort.db.groupings import Grouping, chosen, read_entries
+from cohort.db.runs import Run
+from cohort.db.store import Connection, Store, query
+from cohort.model.errors import UsageError
+
+_MOST_SUBGROUPS = 200
+
+
+def recluster(store: Store, run: Run, grouping: Grouping) -> None:
+    with store.read() as db:
+        patients = db.frame(query("grouping_patients"), trees=grouping.trees)
+        if grouping.where:
+            patients = patients.join(
+                chosen(db, grouping.where), "patient", "semi", maintain_order="left"
+            )
+        _check_size(db, grouping, len(patients))
+        seed = int(db.value("SELECT value FROM cohort_settings WHERE name = 'seed'"))
+        fingerprint = sha256(f"{grouping}{seed}{patients.write_csv()}".encode()).hexdigest()
+        if db.rows("FROM groupings WHERE fingerprint = $new", new=fingerprint):
+            return
+        db.register("chosen", patients)
+        entries = read_entries(db, grouping)
+
+    from cohort.jobs.recluster.saving import Regrouping  # it loads the numeric libraries
+
+    regrouping = Regrouping(grouping, entries, seed)
+    with store.write() as db:
+        db.register("grouped", patients)
+        lost_one = db.rows("FROM grouped ANTI JOIN patients USING (patient_id, patient) LIMIT 1")
+        if not lost_one:
+            regrouping.save(db, run.number(db), fingerprint)
+    if lost_one:  # a patient who was removed meanwhile must leave no trace in the centers
+        recluster(store, run, grouping)
+
+
+def _check_size(db: Connection, grouping: Grouping, n_patients: int) -> None:
+    if not n_patients:
+        among = " among those that --where chooses" if grouping.where else ""
+        kinds = db.frame("SELECT DISTINCT trees FROM tree_vectors ORDER BY 1")
+        others = kinds.filter(pl.col("trees") != grouping.trees)["trees"].to_list()
+        hint = f"Try --trees {' or --trees '.join(others)}" if others else "See `cohort status`"
+        raise UsageError(f"No patient{among} has a {grouping.trees} tree. {hint}.")
+    if grouping.k and grouping.k > min(n_patients, _MOST_SUBGROUPS):
+        most = (
+            f"the {n_patients} patients to group"
+            if grouping.k > n_patients
+            else f"the limit of {_MOST_SUBGROUPS}"
+        )
+        raise UsageError(f"--k {grouping.k} is more than {most}.")

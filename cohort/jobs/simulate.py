@@ -1,0 +1,85 @@
+"""Simulated patients as the product's own files."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from cohort.methods.simulation import VISITS, Simulated, simulate
+from cohort.model.errors import UsageError
+
+_DRIVERS = ("DNMT3A", "NPM1", "FLT3", "NRAS", "TP53", "IDH2", "RUNX1", "TET2", "WT1", "ASXL1")
+
+
+def write_simulation(folder: Path, family: str, n_patients: int, seed: int) -> list[Path]:
+    """Returns the files to import. It never overwrites a file that holds something else."""
+    if n_patients < 1 or seed < 0:
+        raise UsageError("Simulate at least one patient, with a seed of 0 or more.")
+    tables = defaultdict(list)
+    for number in range(n_patients):
+        patient = pl.lit(f"P{number + 1:04}").alias("patient")
+        for name, frame in _tables(simulate(family, seed, number), number):
+            tables[folder / f"{name}.tsv"].append(frame.select(patient, pl.all()))
+    texts = {
+        path: pl.concat(frames).write_csv(separator="\t").encode()
+        for path, frames in tables.items()
+    }
+    for path, text in texts.items():
+        if path.exists() and path.read_bytes() != text:
+            raise UsageError(f"{path} exists and holds other data. Name another folder.")
+    (folder / "truth").mkdir(parents=True, exist_ok=True)
+    for path, text in texts.items():
+        path.write_bytes(text)
+    return [path for path in texts if path.parent == folder]
+
+
+def _tables(patient: Simulated, number: int) -> Iterator[tuple[str, pl.DataFrame]]:
+    n_clones, n_samples = patient.fractions.shape
+    is_course = patient.days is not None
+    samples = pl.Series(VISITS if is_course else [f"S{index + 1}" for index in range(n_samples)])
+    variant, sample = np.indices(patient.alt_reads.shape).reshape(2, -1)
+    measurements = pl.DataFrame(
+        {
+            "sample": samples[sample],
+            "chr": variant % 22 + 1,
+            "pos": 1_000_000 + 7_919 * variant,
+            "cluster": patient.clusters[variant] + 1,
+            "alt_reads": patient.alt_reads.ravel(),
+            "total_reads": patient.total_reads.ravel(),
+        }
+    )
+    if is_course:  # the first variant of each clone is its driver
+        is_driver = np.diff(patient.clusters, prepend=-1)[variant] > 0
+        genes = pl.Series(_DRIVERS)[(patient.clusters[variant] + number % 5) % len(_DRIVERS)]
+        measurements = measurements.with_columns(
+            gene=pl.when(pl.Series(is_driver)).then(genes), is_driver=is_driver
+        )
+        yield (
+            "samples",
+            pl.DataFrame({"sample": samples, "day": patient.days, "material": "marrow"}),
+        )
+        yield "treatments", pl.DataFrame({"treatment": "Induction", "start": 3, "end": 31})
+        yield (
+            "patients",
+            pl.DataFrame({"os_status": int(patient.died), "os_months": patient.months}),
+        )
+    yield "measurements", measurements
+    yield (
+        "truth/trees",
+        pl.DataFrame({"parent": patient.parents + 1, "child": np.arange(n_clones) + 1}),
+    )
+    clone, sample = np.indices(patient.fractions.shape).reshape(2, -1)
+    yield (
+        "truth/fractions",
+        pl.DataFrame(
+            {
+                "sample": samples[sample],
+                "clone": clone + 1,
+                "cluster_ccf": patient.ccf.ravel().round(6),
+                "clone_fraction": patient.fractions.ravel().round(6),
+                "tumor_fraction": patient.purity[sample].round(6),
+            }
+        ),
+    )

@@ -1,0 +1,150 @@
+"""All that is computed for one patient. This is what a worker runs."""
+
+from dataclasses import dataclass, replace
+from itertools import compress
+
+import numpy as np
+
+from cohort.methods.clustering import cluster_variants
+from cohort.methods.clustering.flags import level_flags
+from cohort.methods.monitoring import Course, follow
+from cohort.methods.naming import name_clusters
+from cohort.methods.ordering import NothingToOrderError, Ordering, order_clones
+from cohort.methods.parsimony import parsimony_tree
+from cohort.model import arrays
+from cohort.model.arrays import Bools, Floats, Ints
+from cohort.model.errors import CohortError
+from cohort.model.reads import Reads
+from cohort.model.settings import Settings
+from cohort.model.tree import Tree
+
+MAX_SAMPLES = 250
+_ENOUGH_VAF, _ENOUGH_VARIANTS = 0.05, 3  # for a follow-up sample to help shape the tree
+
+
+@dataclass(frozen=True)
+class Patient:
+    settings: Settings
+    reads: Reads
+    samples: list[str]
+    is_normal: Bools
+    is_follow_up: Bools
+    """Plasma, or a panel."""
+    days: Floats
+    materials: list[str | None]
+    bare_calls: Bools
+    """Variants by samples: called, but with no counts to say at what level."""
+    labels: list[str]
+    """The user's cluster labels."""
+    clusters: Ints
+    """Each variant's index in `labels`, or -1."""
+    left_out: Bools
+    """The variants that the user's tool put in no cluster."""
+    earlier: list[str | None]
+    """Each variant's last cluster. Only names depend on it."""
+    earlier_names: list[str]
+
+
+@dataclass(frozen=True)
+class Clusters:
+    names: list[str]
+    flags: list[str | None]
+    of_variants: Ints
+    """An index in `names`, or below 0 for an unassigned variant."""
+    probability: Floats
+    inferred: Bools
+    """The variants that no label of the user's placed."""
+
+
+@dataclass(frozen=True)
+class Followed:
+    course: Course
+    samples: Ints
+    variants: Ints
+    """The patient's samples and variants that the course has."""
+
+
+@dataclass(frozen=True)
+class Analysis:
+    parsimony: Tree | None = None
+    clusters: Clusters | None = None
+    ordering: Ordering | None = None
+    followed: Followed | None = None
+    note: str | None = None
+    """Why there is no clonal tree."""
+    failure: str | None = None
+
+
+def analyse(patient: Patient) -> Analysis:
+    if len(patient.samples) > MAX_SAMPLES:
+        raise CohortError(f"{len(patient.samples)} samples is past the limit of {MAX_SAMPLES}")
+    settings = patient.settings
+    vaf = np.where(patient.bare_calls, 1, patient.reads.vaf_or_half_ccf())
+    is_tumor = ~patient.is_normal & ~np.isnan(vaf).all(axis=0)
+    is_faint = patient.is_follow_up & ((vaf >= _ENOUGH_VAF).sum(axis=0) < _ENOUGH_VARIANTS)
+    if (is_tumor & ~is_faint).any():
+        is_tumor &= ~is_faint
+    in_use = is_tumor & ~np.isin(patient.samples, settings.exclude_samples)
+    if not in_use.any():
+        reason = (
+            "every sample is excluded" if is_tumor.any() else "there are no measurements of a tumor"
+        )
+        return Analysis(note=f"no clonal tree: {reason}")
+    normal_vaf = arrays.mean(vaf[:, patient.is_normal], axis=1)
+    names = list(compress(patient.samples, in_use))
+    parsimony = parsimony_tree(vaf[:, in_use], normal_vaf, names, settings.presence_vaf)
+
+    clusters = _cluster(patient, patient.reads.of_samples(in_use))
+    try:
+        ordering = _order(patient, clusters, is_tumor)
+    except NothingToOrderError as error:
+        return Analysis(parsimony, clusters, note=f"no clonal tree: {error}")
+    return Analysis(
+        parsimony, clusters, ordering, _follow(patient, clusters, ordering.trees[0].tree)
+    )
+
+
+def _cluster(patient: Patient, reads: Reads) -> Clusters:
+    labels, given, eligible = patient.labels, patient.clusters, ~patient.left_out
+    if patient.settings.clusters == "inferred":
+        labels, given, eligible = [], np.full_like(given, -1), np.ones_like(eligible)
+    found = cluster_variants(reads, given, len(labels), eligible, patient.settings.seed)
+    names = name_clusters(found.clusters, labels, patient.earlier, patient.earlier_names)
+    flags = level_flags(reads, found.clusters, len(names))
+    return Clusters(names, flags, found.clusters, found.probability, eligible & (given < 0))
+
+
+def _order(patient: Patient, clusters: Clusters, is_tumor: Bools) -> Ordering:
+    """The user's clusters all stand. An inferred one that is flagged would bend the tree."""
+    settings, n_given = (
+        patient.settings,
+        len(patient.labels) * (patient.settings.clusters == "given"),
+    )
+    if not clusters.names:
+        raise NothingToOrderError("no variant has a level to cluster by")
+    flagged = {*compress(clusters.names[n_given:], clusters.flags[n_given:])} - {settings.founder}
+    if len(flagged) < len(clusters.names):
+        settings = replace(settings, exclude_clusters=[*settings.exclude_clusters, *flagged])
+    assigned = clusters.of_variants >= 0
+    reads = patient.reads.of_variants(assigned).of_samples(is_tumor)
+    samples = compress(patient.samples, is_tumor)
+    return order_clones(
+        reads, clusters.of_variants[assigned], clusters.names, list(samples), settings
+    )
+
+
+def _follow(patient: Patient, clusters: Clusters, tree: Tree) -> Followed:
+    nodes = {name: node for node, name in enumerate(tree.names)}
+    clones = np.array([*(nodes.get(name, -1) for name in clusters.names), -1, -1])[
+        clusters.of_variants
+    ]
+    variants = np.flatnonzero(clones >= 0)
+    samples = np.flatnonzero(
+        ~patient.is_normal & ~np.isin(patient.samples, patient.settings.exclude_samples)
+    )
+    reads = patient.reads.of_variants(variants).of_samples(samples)
+    materials = [patient.materials[s] for s in samples.tolist()]
+    course = follow(
+        reads, clones[variants], tree, patient.days[samples], materials, patient.settings
+    )
+    return Followed(course, samples, variants)

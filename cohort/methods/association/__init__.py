@@ -1,0 +1,1 @@
+"""Whether subgroups differ in their sampling, attributes, survival and drivers."""

@@ -1,0 +1,32 @@
+"""Clusters whose levels show that they cannot be clones as they stand."""
+
+import numpy as np
+
+from cohort.methods.prevalence import unknown_ploidy
+from cohort.model import arrays
+from cohort.model.arrays import Ints
+from cohort.model.reads import Reads
+
+ABOVE_DIPLOID = "uncorrected copy number: its VAF is above what one copy in two allows"
+ABSENT = "absent from every sample"
+
+_DIPLOID_VAF = 0.55  # one half, and room for reads that favor one allele
+_BACKGROUND_VAF = 0.003
+_CLEAR = 4  # standard errors
+
+
+def level_flags(reads: Reads, clusters: Ints, n_clusters: int) -> list[str | None]:
+    vaf, depth = reads.vaf_or_half_ccf(), reads.depth_or_assumed()
+    is_corrected = ~(np.isnan(reads.major_cn) & np.isnan(reads.var_read_prob) & np.isnan(reads.ccf))
+    may_be_haploid = unknown_ploidy(reads)
+    flags: list[str | None] = []
+    for members in arrays.groups(clusters + 2)[2 : 2 + n_clusters]:
+        diploid = members[~may_be_haploid[members]]
+        raw = np.where(is_corrected[diploid], np.nan, vaf[diploid])
+        reads_behind = np.where(np.isnan(raw), 0, depth[diploid]).sum(axis=0)
+        margin = _CLEAR * 0.5 / np.sqrt(reads_behind + 1)
+        if (arrays.mean(raw) > _DIPLOID_VAF + margin).any():
+            flags.append(ABOVE_DIPLOID)
+        else:
+            flags.append(None if (arrays.mean(vaf[members]) > _BACKGROUND_VAF).any() else ABSENT)
+    return flags

@@ -1,0 +1,41 @@
+"""The centers of subgroups, and how surely a patient is nearest to one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from cohort.model.arrays import Floats, Ints
+
+
+@dataclass(frozen=True)
+class Centers:
+    subgroups: Ints
+    means: csr_array
+
+    @classmethod
+    def of(cls, vectors: csr_array, labels: Ints) -> "Centers":
+        subgroups, groups, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+        shares = csr_array((1 / sizes[groups], (groups, np.arange(len(labels)))))
+        return cls(subgroups, shares @ vectors)
+
+    def nearest(self, vectors: csr_array) -> Ints:
+        return self.subgroups[self._excess(vectors).argmin(axis=1)]
+
+    def distance(self, vectors: csr_array, labels: Ints) -> Floats:
+        """From each vector to the center of its subgroup."""
+        own = self._excess(vectors)[self.subgroups == labels[:, None]]
+        return np.sqrt((own + (vectors**2).sum(axis=1)).clip(0))
+
+    def _excess(self, vectors: csr_array) -> Floats:
+        """Squared distances, less each vector's own square."""
+        return (self.means**2).sum(axis=1) - 2 * (vectors @ self.means.T.toarray())
+
+
+def confidence(
+    trees: csr_array, owners: Ints, weights: Floats, labels: Ints, resamples: Sequence[Centers]
+) -> Floats:
+    """How often a patient stays in their subgroup, over their trees and the resampled cohorts."""
+    stays = sum(centers.nearest(trees) == labels[owners] for centers in resamples) / len(resamples)
+    return np.bincount(owners, weights * stays) / np.bincount(owners, weights)

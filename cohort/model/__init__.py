@@ -1,0 +1,1 @@
+"""The words that all other parts share: reads, trees, settings and errors."""

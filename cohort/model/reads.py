@@ -1,0 +1,95 @@
+"""One patient's measurements, as the numeric modules take them."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from cohort.model.arrays import Bools, Floats, Ints, median
+
+PER_SAMPLE = ("purity", "error_rate")
+_CALLING_READS = 3
+_USUAL_DEPTH = 100  # of a sample whose calls have no counts
+_ASSUMED_DEPTH = 500  # of a VAF or CCF that comes with no depth
+
+
+@dataclass(frozen=True)
+class Reads:
+    """Variants by samples, with NaN where a value was not given or the site was not measured."""
+
+    vaf: Floats
+    depth: Floats
+    ccf: Floats
+    ccf_sd: Floats
+    major_cn: Floats
+    minor_cn: Floats
+    normal_cn: Floats
+    var_read_prob: Floats
+    on_sex_chromosome: Bools
+    """For each variant."""
+    purity: Floats
+    """For each sample."""
+    error_rate: Floats
+    """For each sample."""
+
+    @classmethod
+    def of(
+        cls, alt_reads: Ints | Floats, total_reads: Ints | Floats, **given: np.ndarray
+    ) -> "Reads":
+        """From counts, and any other fields that are known."""
+        n_variants, n_samples = alt_reads.shape
+        known: dict[str, Any] = {
+            field.name: np.full(alt_reads.shape, np.nan) for field in fields(cls)
+        }
+        known |= {name: np.full(n_samples, np.nan) for name in PER_SAMPLE}
+        known |= {"vaf": alt_reads / total_reads, "depth": total_reads.astype(float)}
+        return cls(**known | {"on_sex_chromosome": np.zeros(n_variants, dtype=bool)} | given)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """On the way to a worker, a value that nobody gave stays one number."""
+        arrays = vars(self).values()
+        return _expanded, tuple(
+            (a if any(a.strides) or not a.size else a.flat[0], a.shape) for a in arrays
+        )
+
+    def of_variants(self, rows: Ints | Bools) -> "Reads":
+        names = (field.name for field in fields(self) if field.name not in PER_SAMPLE)
+        return replace(self, **{name: _taken(getattr(self, name), (rows,)) for name in names})
+
+    def of_samples(self, columns: Ints | Bools) -> "Reads":
+        names = (field.name for field in fields(self) if field.name != "on_sex_chromosome")
+        return replace(
+            self, **{name: _taken(getattr(self, name), (..., columns)) for name in names}
+        )
+
+    def with_not_called(self, cells: Bools) -> "Reads":
+        """Fill in the sites that a caller covered but did not report.
+
+        They are below the caller's limit of a few reads, at about their sample's depth. That is as
+        much evidence as no reads at a few times less depth.
+        """
+        depth = np.nan_to_num(median(self.depth), nan=_USUAL_DEPTH) / _CALLING_READS
+        has_ccf = ~np.isnan(self.ccf).all(axis=0)
+        return replace(
+            self,
+            vaf=np.where(cells, 0, self.vaf),
+            depth=np.where(cells, depth, self.depth),
+            ccf=np.where(cells & has_ccf, 0, self.ccf),
+        )
+
+    def vaf_or_half_ccf(self) -> Floats:
+        return np.where(np.isnan(self.vaf), self.ccf / 2, self.vaf)
+
+    def depth_or_assumed(self) -> Floats:
+        return np.where(np.isnan(self.depth), _ASSUMED_DEPTH, self.depth)
+
+
+def _expanded(*parts: tuple[Any, tuple[int, ...]]) -> Reads:
+    return Reads(*(np.broadcast_to(values, shape) for values, shape in parts))
+
+
+def _taken(values: np.ndarray, index: tuple[Any, ...]) -> np.ndarray:
+    """Indexing, which keeps a value that nobody gave from taking up memory."""
+    if any(values.strides) or not values.size:
+        return values[index]
+    return np.broadcast_to(values.flat[0], np.broadcast_to(False, values.shape)[index].shape)

@@ -1,0 +1,1 @@
+"""What users take away: figures, the report and exports."""

@@ -1,0 +1,153 @@
+"""The clones in each sample: `bells` and `cells`."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import EllipseCollection, LineCollection, PolyCollection
+from numpy.lib.stride_tricks import sliding_window_view
+
+from cohort.db.portrait import Portrait
+from cohort.model.phrases import listed, percent
+from cohort.outputs.figures.bands import Bands, apportion, nest
+from cohort.outputs.figures.canvas import (
+    GRAY,
+    INK,
+    LINE,
+    NothingToDrawError,
+    color,
+    dots,
+    grid,
+    ink_on,
+    key,
+    width_of,
+)
+from cohort.outputs.figures.labels import spread
+
+_BELL, _SPHERE, _CELL = 2.3, 1.5, 0.125  # inches
+_CELLS = 100
+_LEAST_CCF = 0.01  # of a clone that a bell names
+
+
+def require_clones(patient: Portrait) -> None:
+    if patient.best_edges.is_empty() or patient.samples.is_empty():
+        raise NothingToDrawError(
+            f"This needs a clonal tree: {patient.status['note'] or 'import measured variants'}."
+        )
+
+
+def clone_color(patient: Portrait, clone: str | None) -> str:
+    return color(patient.color_numbers[clone]) if clone in patient.color_numbers else "#aaaaaa"
+
+
+def clone_label(patient: Portrait, clone: str, most: int = 4) -> str:
+    drivers = patient.drivers.get(clone)
+    return f"{clone}: {listed(drivers, most)}" if drivers else clone
+
+
+def draw_bands(ax: Axes, patient: Portrait, bands: Bands, inches: tuple[float, float]) -> None:
+    """Fill the clones, and name each inside itself if it has room. `inches` is per unit."""
+    tree, outlines, colors = patient.best, [], []
+    x = np.linspace(bands.x[0], bands.x[-1], 150)
+    step = (x[1] - x[0]) * inches[0]
+    for node in tree.preorder():
+        if not (bands.high[node] != bands.low[node]).any():
+            continue
+        name = tree.names[node]
+        edges = np.append(bands.low[node], bands.high[node, ::-1])
+        outlines.append(np.column_stack([np.append(bands.x, bands.x[::-1]), edges]))
+        colors.append(clone_color(patient, name))
+        strip = bands.high[node] - bands.margin[node], bands.high[node]
+        low, high = np.sort([np.interp(x, bands.x, edge) for edge in strip], axis=0)
+        for text in (clone_label(patient, name), name):
+            length = min(int(width_of(text) / step) + 5, len(x))
+            floor = sliding_window_view(low, length).max(axis=1)
+            room = sliding_window_view(high, length).min(axis=1) - floor
+            if room[best := room.argmax()] * inches[1] >= 0.8 * LINE and length < len(x):
+                place = x[best + length // 2], floor[best] + room[best] / 2
+                ax.text(*place, text, ha="center", va="center_baseline", color=ink_on(colors[-1]))
+                break
+    ax.add_collection(PolyCollection(outlines, facecolors=colors, lw=0), autolim=False)
+
+
+def bells(ax: Axes, patient: Portrait) -> str:
+    require_clones(patient)
+    tree, ccf = patient.best, patient.ccf
+    own = tree.own_shares(ccf)
+    low, high, p = map(patient.matrix, ("low", "high", "p_negative"))
+    unmeasured = np.isnan(patient.matrix("cluster_ccf"))
+
+    def describe(node: int, column: int) -> str:
+        cell = node, column
+        interval = f" ({100 * low[cell]:.0f}\N{EN DASH}{high[cell]:.0%}), p {p[cell]:.2f}"
+        share = f"{own[cell]:.0%}{'' if np.isnan(low[cell]) else interval}"
+        label = clone_label(patient, tree.names[node], 3)
+        return f"{label}   {'not measured' if unmeasured[cell] else share}"
+
+    named = [np.flatnonzero(column >= _LEAST_CCF).tolist() for column in ccf.T]
+    texts = [[describe(node, column) for node in nodes] for column, nodes in enumerate(named)]
+    titles = _titles(patient)
+    height = max(1.4, LINE * max(map(len, named)))
+    widest = max((width_of(text) for some in texts for text in some), default=0)
+    width = max(_BELL + 0.7 + widest, 1.2 * max(map(width_of, titles)))
+    for column, (x, y) in enumerate(grid(ax, len(titles), width, height + 0.65, across=11)):
+        ax.text(x, y + 0.15, titles[column], weight="bold")
+        if not named[column]:
+            continue
+        unit = nest(tree, ccf[:, [column]], np.array([x + _BELL]), x)
+        bottom, nodes = y + 0.25 + height, named[column]
+        edges = bottom - height * unit.low, bottom - height * unit.high
+        bands = Bands(unit.x, *edges, -height * unit.margin)
+        draw_bands(ax, patient, bands, (1, 1))
+        ax.text(x, bottom + 0.05, "Cancer begins", va="top", color=GRAY)
+        ax.text(x + _BELL, bottom + 0.05, "Sample taken", ha="right", va="top", color=GRAY)
+
+        wanted = (bands.high - bands.margin / 2)[nodes, -1]
+        places = spread(wanted, LINE, bottom - height + LINE / 2, bottom - LINE / 2)
+        colors = [clone_color(patient, tree.names[node]) for node in nodes]
+        lines = [
+            [(x + _BELL, a), (x + _BELL + 0.3, b)] for a, b in zip(wanted, places, strict=True)
+        ]
+        ax.add_collection(LineCollection(lines, colors=colors, lw=0.7))
+        dots(ax, [line[1] for line in lines], 22, colors, marker="s")
+        for text, place in zip(texts[column], places, strict=True):
+            ax.text(x + _BELL + 0.38, place, text, va="center")
+    return (
+        "Each clone's own share of the tumor, with its interval and the probability p that the "
+        f"share is negative. Clusters in under {_LEAST_CCF:.0%} of the tumor are not named."
+    )
+
+
+def _titles(patient: Portrait) -> list[str]:
+    return [
+        f"{sample} (tumor {percent(share) if status == 'detected' else 'not detected'})"
+        for sample, status, share in patient.samples["sample", "status", "tumor_fraction"].rows()
+    ]
+
+
+def cells(ax: Axes, patient: Portrait) -> str:
+    require_clones(patient)
+    tree, titles = patient.best, _titles(patient)
+    order = tree.preorder()
+    own = (tree.own_shares(patient.ccf) * (patient.matrix("is_present") != 0))[order]
+    colors = np.array([clone_color(patient, tree.names[node]) for node in order])
+    # A sunflower packs a disc evenly. In order of angle, each clone takes one wedge of it.
+    number = np.arange(_CELLS) + 0.5
+    spots = np.sqrt(number / _CELLS) * np.exp(1j * np.pi * (3 - np.sqrt(5)) * number)
+    spots = spots[np.argsort(np.angle(-1j * spots))] * 0.46 * _SPHERE
+
+    width = max(_SPHERE, *map(width_of, titles)) + 0.2
+    corners, seen = grid(ax, len(titles), width, _SPHERE + 0.35), np.zeros(len(order), dtype=bool)
+    for (x, y), title, shares in zip(corners, titles, own.T, strict=True):
+        ax.text(x + width / 2, y + 0.15, title, ha="center")
+        counts = apportion(shares, _CELLS) if shares.any() else np.zeros(len(order), int)
+        seen |= counts > 0
+        middles = np.column_stack([spots.real + x + width / 2, spots.imag + y + 0.25 + _SPHERE / 2])
+        discs = EllipseCollection(
+            _CELL, _CELL, 0, units="xy", offsets=middles, offset_transform=ax.transData
+        )
+        faces = np.repeat(colors, counts).tolist() or "white"
+        discs.set(facecolor=faces, edgecolor=INK if counts.any() else "#cccccc", linewidth=0.3)
+        ax.add_collection(discs, autolim=False)
+    if seen.any():
+        labels = [clone_label(patient, tree.names[node]) for node in np.compress(seen, order)]
+        key(ax, colors[seen].tolist(), labels, ax.get_ylim()[0])
+    return "Each sphere is 100 cancer cells of one sample, colored by clone."

@@ -1,0 +1,177 @@
+"""Figures along a patient's time: `fish` and `timeline`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.ticker import NullLocator
+
+from cohort.db.portrait import Portrait
+from cohort.model.phrases import level, listed, plural
+from cohort.outputs.figures.bands import nest
+from cohort.outputs.figures.canvas import FAINT, GRAY, INK, LINE, dots, key, sized
+from cohort.outputs.figures.clones import clone_color, clone_label, draw_bands, require_clones
+from cohort.outputs.figures.labels import PERCENT, label_ends, label_top
+
+
+@dataclass(frozen=True)
+class _Times:
+    """Where a patient's samples stand: on their days, or else one after another."""
+
+    samples: pl.DataFrame
+    """Those that are shown, with their `column` in the portrait's matrices and their `x`."""
+    is_dated: bool
+    span: float
+    note: str
+
+    @classmethod
+    def of(cls, patient: Portrait) -> "_Times":
+        samples = patient.samples.with_row_index("column")
+        dated = samples.drop_nulls("day")
+        if dated["day"].n_unique() < 2:
+            note = "The samples stand in order of import, for lack of distinct dates. " * (
+                len(samples) > 1
+            )
+            return cls(samples.with_columns(x=pl.col("column") * 1.0), False, len(samples), note)
+        undated = len(samples) - len(dated)
+        note = f"Left out for lack of a date: {plural(undated, 'sample')}. " * (undated > 0)
+        return cls(dated.with_columns(x="day"), True, np.ptp(dated["day"].to_numpy()), note)
+
+    @property
+    def width(self) -> float:
+        return max(6, (len(self.samples) + 2) * LINE)
+
+
+def fish(ax: Axes, patient: Portrait) -> str:
+    require_clones(patient)
+    times, tree = _Times.of(patient), patient.best
+    is_plasma = pl.col("material").eq_missing("plasma")  # its tumor fraction is on another scale
+    shown = times.samples.filter(~is_plasma | is_plasma.all().over("x"))
+    visits = shown.partition_by("x", maintain_order=True)
+    prevalence = patient.ccf * patient.samples["tumor_fraction"].to_numpy().clip(0, 1)
+    widths = np.column_stack([prevalence[:, visit["column"]].mean(axis=1) for visit in visits])
+    x = np.array([visit["x"][0] for visit in visits])
+    size = times.width, float(np.clip(0.12 * len(tree.names), 2.8, 8))
+    start = x[0] - times.span * float(np.clip(1 / len(x), 0.06, 0.5))
+
+    sized(ax, *size)
+    ax.set(xlim=(start, x[-1] + 0.01 * times.span), ylim=(-0.01, 1.01), yticks=[])
+    ax.spines.left.set_visible(False)
+    shapes = nest(tree, widths, x, start)
+    draw_bands(ax, patient, shapes, (size[0] / (x[-1] - start), size[1]))
+    ax.vlines(x, -0.01, 1.01, GRAY, ":", lw=0.6)
+    ax.scatter(absent := x[widths.sum(axis=0) == 0], absent * 0 + 0.5, 25, "white", edgecolors=INK)
+    label_top(ax, x, list(map(_visit_label, visits)), size)
+    undrawn = _time_axis(ax, patient, times, size[1])
+    labels = [clone_label(patient, name) for name in tree.names]
+    key(ax, [clone_color(patient, name) for name in tree.names], labels, size[1])
+
+    unmeasured = patient.clones.filter(pl.col("cluster_ccf").is_null())["sample"].unique().sort()
+    return (
+        times.note
+        + undrawn
+        + "Percentages are tumor fractions. "
+        + "○ is a sample in which no tumor was detected. " * (len(absent) > 0)
+        + "Samples of one day are averaged. " * (len(x) < len(shown))
+        + "Plasma is left out on a day that has another sample. "
+        * (len(shown) < len(times.samples))
+        + f"Clones that were not measured are interpolated, in {listed(list(unmeasured), 4)}."
+        * (len(unmeasured) > 0)
+    )
+
+
+def _visit_label(visit: pl.DataFrame) -> str:
+    first, names = visit.row(0, named=True), listed(visit["sample"].to_list(), 2)
+    found = "detected" if "detected" in visit["status"] else "not_detected"
+    share = level(found, visit["tumor_fraction"].to_numpy().mean(), first["detection_limit"])
+    return f"{names}\n{share}" + " (plasma)" * (first["material"] == "plasma")
+
+
+def timeline(ax: Axes, patient: Portrait) -> str:
+    require_clones(patient)
+    times, names = _Times.of(patient), patient.best.names
+    shown, x = times.samples, times.samples["x"].to_numpy()
+    columns = shown["column"].to_numpy()
+    of_clones = ("prevalence", "prevalence_low", "prevalence_high", "detection_limit")
+    share, low, high, limit = (
+        np.vstack([shown[tumor].to_numpy(), patient.matrix(clones)[:, columns]])
+        for tumor, clones in zip(
+            ("tumor_fraction", "low", "high", "detection_limit"), of_clones, strict=True
+        )
+    )
+    statuses = patient.clones["status"].to_numpy().reshape(len(patient.samples), -1).T
+    detected = np.vstack([shown["status"].to_numpy(), statuses[:, columns]]) == "detected"
+    y = np.where(detected, share, limit).clip(1e-7)
+    colors = [INK, *(clone_color(patient, name) for name in names)]
+    size = times.width, max(3, (len(names) + 1) * LINE)
+
+    sized(ax, *size)
+    ax.set(yscale="log", ylim=(min(np.nanmin(y) / 2.5, 0.008), 1.5), ylabel="Share of all cells")
+    ax.set_xlim(x[0] - 0.04 * times.span, x[-1] + 0.04 * times.span)
+    ax.yaxis.set(major_formatter=PERCENT, minor_locator=NullLocator())
+    ax.grid(axis="y", color=FAINT, lw=0.5)
+    ax.set_axisbelow(True)
+    for row, shade in enumerate(colors):
+        for series in shown.with_row_index("place").partition_by("material"):
+            places = series["place"].to_numpy()
+            places = places[~np.isnan(y[row, places])]
+            style = "-" if times.is_dated else "--"
+            ax.plot(x[places], y[row, places], style, color=shade, lw=1.3 if row else 3.2)
+        found, points, area = detected[row], np.column_stack([x, y[row]]), 16 if row else 48
+        ax.vlines(x[found], low[row, found].clip(1e-9), high[row, found], shade, lw=0.9)
+        dots(ax, points[found], area, shade, zorder=3)
+        dots(ax, points[~found], area, "white", marker="v", edgecolors=shade, zorder=3)
+
+    texts = ["Tumor", *(clone_label(patient, name) for name in names)]
+    rows = np.flatnonzero(~np.isnan(y).all(axis=1)).tolist()
+    is_main = shown["material"].eq_missing(shown["material"].mode().sort()[0]).to_numpy()
+    lasts = ((np.arange(1, len(x) + 1) + len(x) * is_main) * ~np.isnan(y)).argmax(axis=1)
+    ends = [(x[lasts[row]], y[row, lasts[row]]) for row in rows]
+    label_ends(ax, ends, [texts[row] for row in rows], [colors[row] for row in rows], size)
+    label_top(ax, x, shown["sample"].to_list(), size)
+    undrawn = _time_axis(ax, patient, times, size[1])
+    return (
+        times.note
+        + undrawn
+        + "● is detected, with its interval. ▽ is not detected, and stands at the detection limit."
+        + " Lines join samples of one material." * (shown["material"].n_unique() > 1)
+    )
+
+
+def _time_axis(ax: Axes, patient: Portrait, times: _Times, height: float) -> str:
+    """Days, and under them a lane for each treatment. Returns a note on those not drawn."""
+    if not times.is_dated:
+        ax.set_xticks([])
+        ax.spines.bottom.set_visible(False)
+        return _undrawn(patient.treatments)
+    left, right = ax.get_xlim()
+    first = times.samples["x"][0] - 0.04 * times.span
+    ax.set_xticks([tick for tick in ax.get_xticks() if first <= tick <= right])
+    ax.set_xlabel("Day")
+    start, end = pl.col("start_day"), pl.coalesce("end_day", "start_day")
+    given = patient.treatments.filter(start <= right, end >= left)
+    lanes = given.group_by("treatment", maintain_order=True).agg(start, end.alias("end"))
+    on_axis = ax.get_xaxis_transform()
+    for lane, (name, starts, ends) in enumerate(lanes.rows()):
+        y = -(0.5 + lane * LINE * 1.15) / height
+        ax.text(-0.01, y, name, ha="right", va="center", transform=ax.transAxes)
+        ax.plot([left, right], [y, y], color=FAINT, lw=0.5, transform=on_axis, clip_on=False)
+        for span in np.clip(np.column_stack([starts, ends]), left, right):
+            ax.plot(
+                span,
+                [y, y],
+                "|-",
+                color=GRAY,
+                lw=5,
+                solid_capstyle="butt",
+                transform=on_axis,
+                clip_on=False,
+            )
+            ax.axvspan(*span, color="#f0f0f0", zorder=0, lw=0.8)
+    return _undrawn(patient.treatments.join(given, "treatment", "anti", maintain_order="left"))
+
+
+def _undrawn(treatments: pl.DataFrame) -> str:
+    names = treatments["treatment"].unique(maintain_order=True).to_list()
+    return f"Treatments outside this time: {listed(names, 4)}. " if names else ""

@@ -1,0 +1,118 @@
+"""What subgroups relate to: `survival` and `drivers`."""
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+
+from cohort.db.overview import Overview
+from cohort.methods.association import statistics as association
+from cohort.methods.association.variables import survival_outcome
+from cohort.outputs.figures.canvas import (
+    FAINT,
+    LINE,
+    NothingToDrawError,
+    color,
+    panels,
+    sized,
+    width_of,
+)
+from cohort.outputs.figures.labels import PERCENT
+from cohort.outputs.figures.subgroups import subgroup_key
+
+_MOST_DRIVERS, _CELL = 20, 0.3
+
+
+def survival(ax: Axes, cohort: Overview) -> str:
+    found = cohort.facts.endpoints()
+    endpoints = {
+        name: rows for name, rows in found.items() if not isinstance(rows, str) and len(rows)
+    }
+    unclear = "".join(f"Not drawn: {why}. " for why in found.values() if isinstance(why, str))
+    if not endpoints:
+        hint = "This needs survival: import patients with columns such as os_status and os_months."
+        raise NothingToDrawError(unclear.strip() or hint)
+    below = 0.65 + LINE * len(cohort.summary)
+    axes = panels(ax, len(endpoints), 3.8, 2.6, left=0.9, below=below)
+    for panel, (name, known) in zip(axes, endpoints.items(), strict=True):
+        test, why = survival_outcome(known)
+        title = f"{test.name}: p = {test.p:.2g}" if test else f"No test: {why}"
+        end = 1.03 * known["months"].to_numpy().max() or 1
+        panel.set(xlim=(0, end), ylim=(0, 1.03), xlabel="Months", ylabel=name, title=title)
+        panel.yaxis.set_major_formatter(PERCENT)
+        ticks = [tick for tick in panel.get_xticks() if tick <= end]
+        panel.text(-0.07, -0.5 / 2.6, "At risk", ha="right", transform=panel.transAxes)
+        for row, part in enumerate(known.sort("subgroup").partition_by("subgroup"), 1):
+            subgroup, months, died = (
+                part["subgroup"][0],
+                part["months"].to_numpy(),
+                part["died"].to_numpy(),
+            )
+            times, share = association.survival_curve(months, died)
+            panel.step([0, *times], [1, *share], where="post", color=color(subgroup))
+            left = np.isin(times, months[~died]) & (len(known) <= 1000)
+            panel.plot(times[left], share[left], "|", color=color(subgroup), ms=5)
+            y, on_axis = -(0.5 + row * LINE) / 2.6, panel.get_xaxis_transform()
+            panel.text(-0.07, y, f"Subgroup {subgroup}", ha="right", transform=panel.transAxes)
+            for tick in ticks:
+                panel.text(tick, y, f"{(months >= tick).sum():,}", ha="center", transform=on_axis)
+    subgroup_key(ax, cohort, ax.get_ylim()[0])
+    return (
+        unclear
+        + "Kaplan-Meier curves; ticks are censored patients. p is not adjusted for other tests."
+    )
+
+
+def drivers(ax: Axes, cohort: Overview) -> str:
+    counts = cohort.carriers
+    totals = (
+        counts.group_by("driver")
+        .agg(pl.col("n").sum())
+        .sort("n", "driver", descending=[True, False])
+    )
+    names = totals["driver"].head(_MOST_DRIVERS).to_list()
+    if not names:
+        raise NothingToDrawError(
+            "This needs drivers: set driver_genes, or import variants with an is_driver column."
+        )
+    sizes = dict(cohort.summary["subgroup", "n_patients"].rows())
+    carriers = {(driver, subgroup): n for driver, subgroup, n in counts.rows()}
+    orders = {(a, b): n for a, b, n in cohort.orders["earlier", "later", "precedes"].rows()}
+    shares = np.array(
+        [[carriers.get((name, s), 0) / n for s, n in sizes.items()] for name in names]
+    )
+    before = np.array([[orders.get((one, other), 0) for other in names] for one in names])
+
+    cell = max(_CELL, width_of(f"{before.max():.1f}"))
+    start = len(sizes) + 1
+    sized(ax, cell * (start + len(names)), _CELL * len(names))
+    ax.set(xlim=(-0.5, start + len(names) - 0.5), ylim=(len(names) - 0.5, -0.5))
+    for left, values, shades, top, form in (
+        (0, shares, "Oranges", 1, "{:.0%}"),
+        (start, before.round(1), "Blues", before.max() or 1, "{:g}"),
+    ):
+        x, y = np.arange(values.shape[1] + 1) + left - 0.5, np.arange(len(names) + 1) - 0.5
+        ax.pcolormesh(
+            x,
+            y,
+            np.ma.masked_equal(values, 0),
+            cmap=shades,
+            vmin=-0.1 * top,
+            vmax=top,
+            ec=FAINT,
+            lw=0.3,
+        )
+        for row, column in np.argwhere(values):
+            value = values[row, column]
+            style = {"size": "small", "color": "white" if value > 0.6 * top else "black"}
+            ax.text(left + column, row, form.format(value), style, ha="center", va="center")
+    columns = [*range(len(sizes)), *range(start, start + len(names))]
+    ax.set_xticks(columns, [*(f"Subgroup {s}" for s in sizes), *names], rotation=90)
+    ax.set_yticks(range(len(names)), names)
+    ax.tick_params(length=0, labeltop=True, labelbottom=False)
+    ax.spines[:].set_visible(False)
+    return (
+        "Left: the share of each subgroup that carries the driver. Right: in how many patients the "
+        "row's driver precedes the column's, with each tree counted by its probability."
+        + f" These are the commonest {len(names)} of {len(totals):,}."
+        * (len(names) < len(totals))
+    )
