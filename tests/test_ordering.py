@@ -11,12 +11,13 @@ from scipy import integrate, stats
 from cohort.methods.ordering import order_clones, search
 from cohort.methods.ordering.levels import cluster_levels
 from cohort.methods.ordering.likelihood import Likelihood, Prior
-from cohort.methods.ordering.lineage import birth_prior, child_mask
+from cohort.methods.ordering.lineage import all_nodes, birth_prior, child_mask
 from cohort.methods.ordering.sampler import Chains
 from cohort.methods.ordering.search import Origin, Search
 from cohort.methods.simulation import simulate
 from cohort.model.reads import Reads
 from cohort.model.settings import Settings
+from cohort.model.tree import NORMAL
 
 
 def patient(family, number, seed=7):
@@ -52,9 +53,9 @@ def test_search_finds_the_trees_that_brute_force_passes(seed, n_clusters, n_samp
 def test_chains_visit_trees_as_often_as_their_probability():
     levels = cluster_levels(*patient("dense-4x1", 3), Settings())
     families = Search(levels, Origin(True), 0.01).families
-    likelihood = Likelihood(levels, Prior((0.5,), 0.3))
-    trees = np.array([(*tree, 4) for tree in every_tree(4)])
-    scores = [likelihood.of_families(np.arange(5), child_mask(tree)).sum() for tree in trees]
+    likelihood = Likelihood(levels, Prior(absence=(0.5,), overdispersion=0.3))
+    trees = np.array([(*tree, NORMAL) for tree in every_tree(4)])
+    scores = [likelihood.of_families(all_nodes(4), child_mask(tree)).sum() for tree in trees]
     expected = np.exp(scores + birth_prior(trees))
 
     chains = Chains(families, np.ones((5, 4), dtype=bool), np.arange(4), 2000, seed=1)
@@ -82,7 +83,9 @@ def test_likelihood_of_a_clone_is_the_integral_over_its_prior():
     absent = 0.7 * stats.norm.pdf(estimate, 0, sd) + 0.3 * blurred(0.02 * level.max())
     expected = np.log(0.5 * absent + 0.5 * blurred(level.max() / 2))
     members = np.array([[False, True, True, False]])
-    found = Likelihood(levels, Prior((0.5,), 0)).of_families(np.array([0]), members)
+    found = Likelihood(levels, Prior(absence=(0.5,), overdispersion=0)).of_families(
+        np.array([0]), members
+    )
     assert found[0] == pytest.approx(expected, abs=1e-5)
 
 
@@ -151,6 +154,13 @@ def test_the_suggested_exclusion_resolves_the_conflict_and_is_smallest(number):
     assert not any(map(passes, smaller))
 
 
+def test_origins_that_exceed_all_cells_conflict_with_the_normal_cell():
+    vaf = np.array([[0.4, 0.4, 0], [0.4, 0, 0.4]])
+    clusters, depth = np.repeat([0, 1], 10), np.full((20, 3), 400)
+    (conflict,) = order(Reads.of(depth * vaf[clusters], depth), clusters).conflicts
+    assert (conflict.sample, conflict.parent, conflict.children) == (0, NORMAL, [0, 1])
+
+
 @given(st.integers(0, 1000))
 def test_seeding_clones_are_above_their_shared_children(number):
     reads, clusters = patient("sparse-6x3", number)
@@ -161,9 +171,9 @@ def test_seeding_clones_are_above_their_shared_children(number):
         left = {clone: levels.draws[clone, target].copy() for clone in shared}
         for clone in shared:
             above = parents[clone]
-            while above != -1 and above not in shared:
+            while above != NORMAL and above not in shared:
                 above = parents[above]
-            if above != -1:
+            if above != NORMAL:
                 left[above] -= levels.draws[clone, target]
         expected = {clone for clone in shared if np.sort(left[clone])[24] > 0}
         assert set(np.flatnonzero(ordering.seeds[target, :, source])) == expected

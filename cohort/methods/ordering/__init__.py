@@ -1,4 +1,12 @@
-"""Clone ordering: from a patient's clusters to ranked clone trees."""
+"""Clone ordering: from a patient's clusters to ranked clone trees.
+
+`levels` measures each cluster in each sample. `search` finds the trees that pass the `sum_rule`,
+and `ranking` weighs them by their `likelihood`. The best tree then gives the `fractions`, the
+`seeding` clones and, if it fails the rule, the `conflicts`. `lineage` says how trees are held.
+
+Constants that name no source are empirical. The method was tuned as a whole on simulated patients:
+after changing one, measure again as docs/benchmarks.md describes.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -29,6 +37,7 @@ class RankedTree:
     tree: Tree
     probability: float
     support: tuple[float, ...]
+    """For each clone, the probability of the trees in which it has this parent."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +47,7 @@ class Ordering:
     trees: list[RankedTree]
     """The best first. Either all pass the sum rule, or none does."""
     pruned: list[RankedTree]
+    """The distinct trees of the origins and the clusters present in several samples."""
     n_passing: int
     is_exact: bool
     polyclonal: bool
@@ -57,33 +67,55 @@ class Ordering:
 def order_clones(
     reads: Reads, clusters: Ints, names: Sequence[str], samples: Sequence[str], settings: Settings
 ) -> Ordering:
-    """`clusters` gives each variant's index in `names`."""
+    """Rank the clone trees of one patient.
+
+    Args:
+        reads: Variants by samples.
+        clusters: Each variant's index in `names`. Every cluster has a variant.
+        names: The clusters' names.
+        samples: The name of each column of `reads`.
+        settings: The patient's.
+
+    Returns:
+        The trees, and what follows from the best one. Clusters that the settings exclude, and
+        samples that are excluded or hold no tumor, are not in it.
+
+    Raises:
+        NothingToOrderError: No cluster or no sample is left.
+        CohortError: There are too many clusters, or the founder that was set is not in use.
+    """
     problem = _pose(reads, clusters, names, samples, settings)
+    cluster_names, sample_names = np.array(names, dtype=object), np.array(samples, dtype=object)
+    clones = cluster_names[problem.clusters]
+    sizes = np.bincount(clusters)[problem.clusters]
+
     search = problem.search()
     candidates = search.run(settings.seed)
-    labels, sample_names = np.array(names, dtype=object), np.array(samples, dtype=object)
-    clones, sizes = labels[problem.clusters], np.bincount(clusters)[problem.clusters]
     ranking = rank(search, candidates, sizes)
     levels, best = search.levels, ranking.parents[0]
 
-    found, resolving = [], (problem.clusters[:0], problem.samples[:0])
+    found: list[Conflict] = []
+    resolving_clusters = resolving_samples = problem.clusters[:0]
     if not candidates.passing:
-        found, resolving = conflicts(best, search), smallest_exclusion(problem, search, best, sizes)
-    shared = (levels.present.sum(axis=1) > 1) | (best[:-1] == len(clones))
+        found = conflicts(best, search)
+        resolving_clusters, resolving_samples = smallest_exclusion(problem, search, best, sizes)
+
+    is_origin = best[:-1] == NORMAL
+    kept = (levels.present.sum(axis=1) > 1) | is_origin
     return Ordering(
-        _trees(ranking, clones, sizes, settings.max_trees),
-        _trees(ranking.pruned(shared), clones[shared], sizes[shared], settings.max_trees),
-        len(ranking.parents) if candidates.passing else 0,
-        candidates.visits is None,
-        search.origin.polyclonal,
-        sample_names[problem.samples].tolist(),
-        levels.measured,
-        levels.present,
-        clone_fractions(best, levels, search.rule, settings.alpha),
-        seeding_clones(best, levels, settings.alpha),
-        found,
-        labels[resolving[0]].tolist(),
-        sample_names[resolving[1]].tolist(),
+        trees=_ranked_trees(ranking, clones, sizes, settings.max_trees),
+        pruned=_ranked_trees(ranking.pruned(kept), clones[kept], sizes[kept], settings.max_trees),
+        n_passing=len(ranking.parents) if candidates.passing else 0,
+        is_exact=candidates.visits is None,
+        polyclonal=search.origin.polyclonal,
+        samples=sample_names[problem.samples].tolist(),
+        measured=levels.measured,
+        present=levels.present,
+        fractions=clone_fractions(best, levels, search.rule, settings.alpha),
+        seeds=seeding_clones(best, levels, settings.alpha),
+        conflicts=found,
+        resolving_clusters=cluster_names[resolving_clusters].tolist(),
+        resolving_samples=sample_names[resolving_samples].tolist(),
     )
 
 
@@ -95,11 +127,11 @@ def _pose(
     if settings.founder and settings.founder not in set(names) - set(settings.exclude_clusters):
         raise CohortError(f"the founder is set to {settings.founder}, which is no cluster in use")
     everything = Problem(
-        cluster_levels(reads, clusters, settings),
-        settings,
-        names.index(settings.founder) if settings.founder else None,
-        np.arange(len(names)),
-        np.arange(len(samples)),
+        levels=cluster_levels(reads, clusters, settings),
+        settings=settings,
+        founder=names.index(settings.founder) if settings.founder else None,
+        clusters=np.arange(len(names)),
+        samples=np.arange(len(samples)),
     )
     is_small = np.bincount(clusters) < settings.min_cluster_size
     is_small &= [name != settings.founder for name in names]
@@ -114,13 +146,18 @@ def _pose(
     return problem
 
 
-def _trees(ranking: Ranking, names: np.ndarray, sizes: Ints, most: int) -> list[RankedTree]:
+def _ranked_trees(ranking: Ranking, names: np.ndarray, sizes: Ints, most: int) -> list[RankedTree]:
+    """The `most` best trees. An edge's length is its cluster's number of variants."""
     parents = ranking.parents[:most, :-1]
-    support = ranking.support[np.arange(len(names)), parents].tolist()
-    parents = np.where(parents == len(names), NORMAL, parents)
+    probabilities = ranking.probability[:most]
+    support = ranking.support[np.arange(len(names)), parents]
     return [
-        RankedTree(Tree(tuple(names), tuple(row), tuple(sizes.tolist())), probability, tuple(edges))
+        RankedTree(
+            tree=Tree(names=tuple(names), parents=tuple(row), lengths=tuple(sizes.tolist())),
+            probability=probability,
+            support=tuple(edges),
+        )
         for row, probability, edges in zip(
-            parents.tolist(), ranking.probability.tolist(), support, strict=False
+            parents.tolist(), probabilities.tolist(), support.tolist(), strict=True
         )
     ]

@@ -1,22 +1,29 @@
-"""The families that a search meets, each judged at most once."""
+"""The families that a search meets, each judged at most once.
+
+A family is one parent with one set of children. The sum rule and the likelihood both split into a
+term for each family, and many trees share each one.
+"""
 
 from collections.abc import Callable
 
 import numpy as np
 
+from cohort.methods.ordering.lineage import all_nodes
 from cohort.model.arrays import Bools, Floats, Ints
 
 Judge = Callable[[Ints, Bools], Floats | Bools]
 """From families' parents and members to one value for each."""
 
 _UNKNOWN = -1
-_MOST_CELLS = 20_000_000  # families times clusters, at five bytes each
+_MOST_CELLS = 20_000_000  # families times clusters: 100 MB, at five bytes each
+_SPARE_ROWS = 256  # so that small tables are not copied for every few new families
 
 
 class Families:
-    """Numbers each family. Numbers 0 to K are the childless families, the normal cell's last.
+    """Numbers each family. The first numbers are the childless families, in the nodes' order.
 
-    A tree is an array of K + 1 family numbers, so that a search moves and judges by indexing.
+    A tree can then be held as a family number for each node, so that a search moves and judges
+    by indexing. `parents` and `members` (families by clusters) say what each number stands for.
     """
 
     def __init__(self, n_clusters: int) -> None:
@@ -25,11 +32,12 @@ class Families:
 
     def forget(self) -> None:
         """Go back to the childless families. All other numbers lose their meaning."""
-        nodes = range(self.n_clusters + 1)
-        self.parents = np.array(nodes)
-        self.members = np.zeros((len(nodes), self.n_clusters), dtype=bool)
+        n_nodes = self.n_clusters + 1
+        self.parents = all_nodes(self.n_clusters)
+        self.members = np.zeros((n_nodes, self.n_clusters), dtype=bool)
         self._toggled = np.full(self.members.shape, _UNKNOWN, dtype=np.int32)
-        self._keys = [parent << self.n_clusters for parent in nodes]
+        # A key has a bit for each child, and above those the number of the childless family.
+        self._keys = [number << self.n_clusters for number in range(n_nodes)]
         self._numbers = {key: number for number, key in enumerate(self._keys)}
         self._judged: dict[Judge, Floats] = {}
 
@@ -37,20 +45,24 @@ class Families:
         return len(self._keys)
 
     def is_crowded(self) -> bool:
+        """Whether the tables have outgrown their memory."""
         return len(self) * self.n_clusters > _MOST_CELLS
 
+    def childless(self) -> Ints:
+        """Each node's family before it has children."""
+        return np.arange(self.n_clusters + 1)
+
     def of(self, parents: Ints) -> Ints:
-        """The trees that have these parents. A node that is its own parent is in no family."""
-        trees = np.tile(np.arange(parents.shape[1]), (len(parents), 1))
-        for child, column in enumerate(parents.T[:-1]):
-            rows = np.flatnonzero(column != child)
-            trees[rows, column[rows]] = self.toggled(trees[rows, column[rows]], child)
-        return trees
+        """Trees by nodes: each node's family. A node that is its own parent is nobody's child."""
+        families = np.tile(self.childless(), (len(parents), 1))
+        for child, parent in enumerate(parents.T[:-1]):
+            rows = np.flatnonzero(parent != child)
+            families[rows, parent[rows]] = self.toggled(families[rows, parent[rows]], child)
+        return families
 
     def pairs(self) -> Ints:
         """Parents by clusters: the families of one child."""
-        nodes = np.arange(self.n_clusters + 1)
-        return self.toggled(nodes[:, None], nodes[:-1])
+        return self.toggled(self.childless()[:, None], np.arange(self.n_clusters))
 
     def toggled(self, families: Ints, child: Ints | int) -> Ints:
         """The families that result when `child` joins these, or leaves those that it is in."""
@@ -62,25 +74,33 @@ class Families:
         return found
 
     def _fill(self, slots: Ints) -> None:
+        """Work out these cells of the table of toggles, and record the families that are new."""
         families, children = np.divmod(slots, self.n_clusters)
-        keys, numbers, known = self._keys, self._numbers, len(self)
-        found = []
-        for family, child in zip(families.tolist(), children.tolist(), strict=True):
-            key = keys[family] ^ (1 << child)
-            found.append(numbers.setdefault(key, len(keys)))
-            if found[-1] == len(keys):
-                keys.append(key)
-        results = np.array(found)
+        n_known = len(self)
+        results = self._number_toggles(families, children)
         if len(self) > len(self.parents):
             self.parents = _grown(self.parents, len(self), 0)
             self.members = _grown(self.members, len(self), False)
             self._toggled = _grown(self._toggled, len(self), _UNKNOWN)
-        self._toggled[families, children], self._toggled[results, children] = results, families
-        new = results >= known
+        self._toggled[families, children] = results
+        self._toggled[results, children] = families
+
+        new = results >= n_known
+        is_toggled = children[new, None] == np.arange(self.n_clusters)
         self.parents[results[new]] = self.parents[families[new]]
-        self.members[results[new]] = self.members[families[new]] ^ (
-            children[new, None] == np.arange(self.n_clusters)
-        )
+        self.members[results[new]] = self.members[families[new]] ^ is_toggled
+
+    def _number_toggles(self, families: Ints, children: Ints) -> Ints:
+        """The number of each family with its child toggled. A new family takes the next one."""
+        keys, numbers = self._keys, self._numbers
+        results = []
+        for family, child in zip(families.tolist(), children.tolist(), strict=True):
+            key = keys[family] ^ (1 << child)
+            number = numbers.setdefault(key, len(keys))
+            if number == len(keys):
+                keys.append(key)
+            results.append(number)
+        return np.array(results)
 
     def remembering(self, judge: Judge) -> Callable[[Ints], Floats]:
         """`judge` as a function of family numbers, which calls it only for new ones."""
@@ -99,6 +119,8 @@ class Families:
 
 
 def _grown(array: np.ndarray, needed: int, filler: float) -> np.ndarray:
-    result = np.full((needed * 3 // 2 + 256, *array.shape[1:]), filler, dtype=array.dtype)
+    """A copy with room for half as many rows again as are needed."""
+    n_rows = needed * 3 // 2 + _SPARE_ROWS
+    result = np.full((n_rows, *array.shape[1:]), filler, dtype=array.dtype)
     result[: len(array)] = array
     return result

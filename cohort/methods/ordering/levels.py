@@ -1,17 +1,24 @@
-"""Each cluster's level in each sample, with ClonEvol's bootstrap of it."""
+"""Each cluster's level in each sample, with ClonEvol's bootstrap of it (Dang et al. 2017).
 
-from dataclasses import dataclass, fields
+A level is the mean or median of a cluster's variants, less the background. Resampling the variants
+gives its error, to which normal noise is added where that is less than the reads allow.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from cohort.methods.prevalence import background_vaf, prevalence
+from cohort.methods.prevalence import Prevalence, background_vaf, prevalence
 from cohort.model import arrays
 from cohort.model.arrays import Bools, Floats, Ints
 from cohort.model.reads import Reads
 from cohort.model.settings import Settings
 
-_MOST_UNITS = 32  # resampled for a mean
-_MOST_PICKS = 128  # for a median
+# These two bound the time that a large cluster takes.
+_MOST_UNITS = 32  # variants, or groups of them, resampled for a mean
+_MOST_PICKS = 128  # variants drawn for a median
+_PSEUDOCOUNT = 0.5  # reads of each allele: Jeffreys' prior, so that 0 reads still have an error
+_NO_VARIANCE = 1e-10  # rounding error: the cluster's variants all have one value
 
 
 @dataclass(frozen=True)
@@ -29,13 +36,33 @@ class Levels:
     """For each sample."""
 
     def of(self, clusters: Ints, samples: Ints) -> "Levels":
-        parts = (getattr(self, field.name) for field in fields(self))
+        """The levels of only these clusters and samples."""
         cells = np.ix_(clusters, samples)
-        return Levels(*(part[samples] if part.ndim == 1 else part[cells] for part in parts))
+        return Levels(
+            center=self.center[cells],
+            variance=self.variance[cells],
+            draws=self.draws[cells],
+            measured=self.measured[cells],
+            present=self.present[cells],
+            from_ccf=self.from_ccf[samples],
+        )
+
+
+@dataclass(frozen=True)
+class _Pooled:
+    """Clusters by samples: the total depth of the measured variants, and their means."""
+
+    depth: Floats
+    vaf: Floats
+    per_vaf: Floats
+    stated_sd: Floats
 
 
 def cluster_levels(reads: Reads, clusters: Ints, settings: Settings) -> Levels:
-    """`clusters` numbers each variant's cluster from 0, with no number unused."""
+    """The level of every cluster in every sample, with `settings.resamples` draws of each.
+
+    `clusters` numbers each variant's cluster from 0, with no number unused.
+    """
     rng = np.random.default_rng(settings.seed)
     variants = prevalence(reads, clusters)
     groups = variants.members(clusters)
@@ -43,31 +70,55 @@ def cluster_levels(reads: Reads, clusters: Ints, settings: Settings) -> Levels:
     resampled = (resample(variants.values[group], settings.resamples, rng) for group in groups)
     center, draws = map(np.stack, zip(*resampled, strict=True))
 
-    rows, starts = np.concatenate(groups), np.cumsum([0, *map(len, groups[:-1])])
+    pooled = _pool(reads, variants, groups)
+    added_sd = _lacking_sd(draws.var(axis=2), pooled, variants.from_ccf)
+    noise = rng.standard_normal((len(groups), 1, settings.resamples), np.float32)
+    draws += added_sd[..., None] * noise
+
+    measured = ~np.isnan(center)
+    present = pooled.vaf >= settings.min_cluster_vaf
+    background = background_vaf(pooled.vaf, present, reads.error_rate)
+    background_level = np.where(variants.from_ccf, 0, background * pooled.per_vaf)
+    draws -= background_level[..., None].astype(np.float32)
+    draws[~measured] = 0
+    return Levels(
+        center=np.where(measured, center - background_level, 0),
+        variance=draws.var(axis=2).astype(float),
+        draws=draws,
+        measured=measured,
+        present=present,
+        from_ccf=variants.from_ccf,
+    )
+
+
+def _pool(reads: Reads, variants: Prevalence, groups: list[Ints]) -> _Pooled:
+    rows = np.concatenate(groups)
+    starts = np.cumsum([0, *map(len, groups[:-1])])
     known = ~np.isnan(variants.values[rows])
+    n_known = np.add.reduceat(known, starts, dtype=int)
 
     def total(cells: Floats) -> Floats:
         return np.add.reduceat(np.where(known & (cells[rows] >= 0), cells[rows], 0), starts)
 
-    size = np.add.reduceat(known, starts, dtype=int)
-    cluster_vaf, scale, stated_sd = (
-        arrays.ratio(total(cells), size)
-        for cells in (reads.vaf_or_half_ccf(), variants.per_vaf, reads.ccf_sd)
+    return _Pooled(
+        depth=total(reads.depth_or_assumed()),
+        vaf=arrays.ratio(total(reads.vaf_or_half_ccf()), n_known),
+        per_vaf=arrays.ratio(total(variants.per_vaf), n_known),
+        stated_sd=arrays.ratio(total(reads.ccf_sd), n_known),
     )
-    depth = total(reads.depth_or_assumed())
-    rate = (cluster_vaf.clip(0, 1) * depth + 0.5) / (depth + 1)
-    least, spread = scale**2 * arrays.ratio(rate * (1 - rate), depth), draws.var(axis=2)
-    least = np.where((spread < 1e-10) & variants.from_ccf, np.fmax(least, stated_sd**2), least)
-    lacking = np.sqrt(np.fmax(least - spread, 0)).astype(np.float32)
-    draws += lacking[..., None] * rng.standard_normal((len(groups), 1, draws.shape[2]), np.float32)
 
-    measured, present = ~np.isnan(center), cluster_vaf >= settings.min_cluster_vaf
-    background = background_vaf(cluster_vaf, present, reads.error_rate)
-    offset = np.where(variants.from_ccf, 0, background * scale)
-    draws -= offset[..., None].astype(np.float32)
-    draws[~measured] = 0
-    level, variance = np.where(measured, center - offset, 0), draws.var(axis=2).astype(float)
-    return Levels(level, variance, draws, measured, present, variants.from_ccf)
+
+def _lacking_sd(resampled_variance: Floats, pooled: _Pooled, from_ccf: Bools) -> Floats:
+    """The noise that brings the resamples up to the binomial error of the cluster's reads.
+
+    A CCF that is repeated for a whole cluster is brought up to its stated deviation too.
+    """
+    alt_reads = pooled.vaf.clip(0, 1) * pooled.depth
+    rate = (alt_reads + _PSEUDOCOUNT) / (pooled.depth + 2 * _PSEUDOCOUNT)
+    binomial = pooled.per_vaf**2 * arrays.ratio(rate * (1 - rate), pooled.depth)
+    is_repeated = (resampled_variance < _NO_VARIANCE) & from_ccf
+    least_variance = np.where(is_repeated, np.fmax(binomial, pooled.stated_sd**2), binomial)
+    return np.sqrt(np.fmax(least_variance - resampled_variance, 0)).astype(np.float32)
 
 
 def _resample_mean(values: Floats, n_draws: int, rng: np.random.Generator) -> tuple[Floats, Floats]:
@@ -76,18 +127,29 @@ def _resample_mean(values: Floats, n_draws: int, rng: np.random.Generator) -> tu
     center = arrays.mean(values)
     offsets, counts = np.where(known, values - center, 0), known.astype(float)
     if len(values) > _MOST_UNITS:
-        # Sums of random groups of variants, scaled to the variants' spread, resample in fixed time.
-        order = rng.permutation(len(values))
-        starts = np.arange(_MOST_UNITS) * len(values) // _MOST_UNITS
-        sums, counts = (np.add.reduceat(cells[order], starts) for cells in (offsets, counts))
-        offsets = sums * np.sqrt(arrays.ratio((offsets**2).sum(axis=0), (sums**2).sum(axis=0), 0))
-    n_units = len(offsets)
-    picks = rng.integers(n_units, size=(n_units, n_draws), dtype=np.uint16)
-    slots = (picks * np.int64(n_draws) + np.arange(n_draws)).ravel()
-    weights = np.bincount(slots, minlength=slots.size).reshape(picks.shape).astype(np.float32)
-    shifts = offsets.T.astype(np.float32) @ weights
-    shifts /= np.maximum(counts.T.astype(np.float32) @ weights, 1)
+        offsets, counts = _random_groups(offsets, counts, rng)
+    times_drawn = _bootstrap_counts(len(offsets), n_draws, rng)
+    shifts = offsets.T.astype(np.float32) @ times_drawn
+    shifts /= np.maximum(counts.T.astype(np.float32) @ times_drawn, 1)
     return center, center[:, None].astype(np.float32) + shifts
+
+
+def _random_groups(
+    offsets: Floats, counts: Floats, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Both summed over random groups of variants, the offsets scaled to keep their spread."""
+    order = rng.permutation(len(offsets))
+    starts = np.arange(_MOST_UNITS) * len(offsets) // _MOST_UNITS
+    sums = np.add.reduceat(offsets[order], starts)
+    scale = np.sqrt(arrays.ratio((offsets**2).sum(axis=0), (sums**2).sum(axis=0), 0))
+    return sums * scale, np.add.reduceat(counts[order], starts)
+
+
+def _bootstrap_counts(n_units: int, n_draws: int, rng: np.random.Generator) -> Floats:
+    """Units by resamples: how often each is drawn, with replacement."""
+    picks = rng.integers(n_units, size=(n_units, n_draws), dtype=np.uint16)
+    cells = (picks * np.int64(n_draws) + np.arange(n_draws)).ravel()
+    return np.bincount(cells, minlength=cells.size).reshape(picks.shape).astype(np.float32)
 
 
 def _resample_median(

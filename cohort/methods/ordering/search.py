@@ -4,22 +4,36 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from cohort.methods.ordering.exact import all_trees
+from cohort.methods.ordering.exact import Trees, all_trees
 from cohort.methods.ordering.families import Families
 from cohort.methods.ordering.levels import Levels
 from cohort.methods.ordering.likelihood import Likelihood, Prior, priors
 from cohort.methods.ordering.sampler import Chains, Score
 from cohort.methods.ordering.sum_rule import SumRule
 from cohort.model.arrays import Bools, Floats, Ints, distinct_rows
+from cohort.model.tree import NORMAL
 
 EXACT_LIMIT = 20_000
 """The most partial trees that the exact search holds."""
 
+# The bounded search. These are empirical, and trade time for accuracy.
 _CHAINS = 16
-_SWEEPS = 6  # after annealing
-_UNLAWFUL = -1e9
-_FAILURE_COST = 10  # steers the chains to trees that pass
-_PLAUSIBLE_COST = 15  # beyond that of a cluster's best parent
+_FIRST_BETAS = (0.5, 1)  # inverse temperatures, of the sweeps that build the trees
+_MOST_REHEATINGS = 6
+_COUNTED_SWEEPS = 6  # after annealing: their visits give the support
+_CLIMBING_BETAS = (4, 100)  # the last sweeps climb to the nearest peaks
+_FAILURE_COST = 10  # in log likelihood, for each failing family: steers chains to trees that pass
+_FORBIDDEN_SCORE = -1e9  # finite, so that scores can be subtracted
+
+# An edge is worth trying unless its misfit is well above that of the cluster's best parent.
+_FREE_EXCESS = 1  # standard errors by which a child may exceed its parent with no misfit
+_MISFIT_FACTOR = 2
+_MISFIT_MARGIN = 15
+
+# When no tree passes, a limit on the excess rises until some tree is within it.
+_FIRST_EXCESS_LIMIT = 3.0  # standard errors: a little past the 2.3 at which the default rule fails
+_EXCESS_LIMIT_GROWTH = 1.5
+_EXCESS_LIMIT_SLACK = 2  # trees within this many times that limit are listed
 
 
 @dataclass(frozen=True)
@@ -30,119 +44,148 @@ class Origin:
     founder: int | None = None
 
     def allows(self, parents: Ints, members: Bools) -> Bools:
-        is_normal = parents == members.shape[1]
+        """Whether each family agrees with the number of origins, and with the named founder."""
+        is_normal = parents == NORMAL
         allowed = ~is_normal | self.polyclonal | (members.sum(axis=1) <= 1)
-        return (
-            allowed if self.founder is None else allowed & (is_normal | ~members[:, self.founder])
-        )
+        if self.founder is not None:
+            allowed &= is_normal | ~members[:, self.founder]
+        return allowed
 
 
 @dataclass(frozen=True)
 class Candidates:
-    """Distinct trees, as parents and as family numbers. Either all of them pass, or none does."""
+    """Distinct trees. Either all of them pass, or none does."""
 
-    parents: Ints
-    trees: Ints
+    trees: Trees
     passing: bool
     priors: list[Prior]
+    """Those to rank them under."""
     visits: Ints | None = None
     """How often the chains met each tree. None after an exact search."""
 
 
 class Search:
+    """The trees over `levels` that `origin` allows, under the sum rule at `sum_p`."""
+
     def __init__(self, levels: Levels, origin: Origin, sum_p: float) -> None:
-        self.levels, self.origin, self.rule = levels, origin, SumRule.on(levels, sum_p)
+        self.levels = levels
+        self.origin = origin
+        self.rule = SumRule.on(levels, sum_p)
         self.families = Families(len(levels.center))
         self._passes = self.families.remembering(self._judge)
+
+    def run(self, seed: int) -> Candidates:
+        """The passing trees, or else those nearest to passing. Too many to list are sampled."""
+        options = priors(self.levels)
+        passing = self.passing_trees()
+        if passing is None:
+            return self._sample(options, _FAILURE_COST, seed)
+        if len(passing.parents):
+            return Candidates(trees=passing, passing=True, priors=options)
+        nearest = self._nearest_trees(Likelihood(self.levels, options[0]))
+        if nearest is None:
+            return self._sample(options, failure_cost=0, seed=seed)
+        return Candidates(trees=nearest, passing=False, priors=options)
+
+    def passing_trees(self) -> Trees | None:
+        """All of them, or None if there are too many to list."""
+        return all_trees(self.families, self._passes, EXACT_LIMIT)
+
+    def scores(self, numbers: Ints, options: list[Prior]) -> Floats:
+        """Priors by trees: the log likelihood, plus the log of that prior's weight.
+
+        `numbers` is trees by nodes: the trees' families.
+        """
+        distinct, places = np.unique(numbers, return_inverse=True)
+        parents, members = self.families.parents[distinct], self.families.members[distinct]
+        scores = []
+        for prior in options:
+            by_family = Likelihood(self.levels, prior).of_families(parents, members)
+            scores.append(by_family[places].sum(axis=1) + prior.log_weight)
+        return np.stack(scores)
 
     def _judge(self, parents: Ints, members: Bools) -> Bools:
         return self.origin.allows(parents, members) & self.rule.passes(parents, members)
 
-    def passing_trees(self) -> tuple[Ints, Ints] | None:
-        """All of them, or None if there are too many to list."""
-        return all_trees(self.families, self._passes, EXACT_LIMIT)
+    def _nearest_trees(self, likelihood: Likelihood) -> Trees | None:
+        """When none passes: the trees whose worst excess is within about twice the least."""
 
-    def run(self, seed: int) -> Candidates:
-        options = priors(self.levels)
-        found = self.passing_trees()
-        if found is None:
-            return self._sample(options, _FAILURE_COST, seed)
-        if len(found[0]):
-            return Candidates(*found, True, options)
-        found = self._nearest_trees(Likelihood(self.levels, options[0]))
-        return (
-            self._sample(options, 0, seed) if found is None else Candidates(*found, False, options)
-        )
+        @self.families.remembering
+        def worst_excess(parents: Ints, members: Bools) -> Floats:
+            excess = likelihood.excess(parents, members).max(axis=1)
+            return np.where(self.origin.allows(parents, members), excess, np.inf)
 
-    def _nearest_trees(self, likelihood: Likelihood) -> tuple[Ints, Ints] | None:
-        """When none passes: the trees whose worst excess is within twice the least there is."""
-        worst = self.families.remembering(
-            lambda parents, members: np.where(
-                self.origin.allows(parents, members),
-                likelihood.excess(parents, members).max(axis=1),
-                np.inf,
+        def within(limit: float) -> Trees | None:
+            return all_trees(
+                self.families, lambda numbers: worst_excess(numbers) <= limit, EXACT_LIMIT
             )
-        )
 
-        def within(limit: float) -> tuple[Ints, Ints] | None:
-            return all_trees(self.families, lambda families: worst(families) <= limit, EXACT_LIMIT)
-
-        limit = 3.0
-        while (found := within(limit)) is not None and not len(found[0]):
-            limit *= 1.5
-        return found and within(2 * limit)
+        limit = _FIRST_EXCESS_LIMIT
+        while (found := within(limit)) is not None:
+            if len(found.parents):
+                return within(_EXCESS_LIMIT_SLACK * limit)
+            limit *= _EXCESS_LIMIT_GROWTH
+        return None
 
     def _sample(self, options: list[Prior], failure_cost: float, seed: int) -> Candidates:
-        order = np.argsort(-self.levels.center.sum(axis=1), kind="stable")
-        if self.origin.founder is not None:
-            order = np.append(self.origin.founder, order[order != self.origin.founder])
-        chains = Chains(self.families, self._plausible(options[0]), order, _CHAINS, seed)
-
-        chains.anneal(self._score(options[0], 0), np.array([0.5, 1]))
-        prior = options[self.scores(chains.trees, options).mean(axis=1).argmax()]
+        """The bounded search: build trees, choose the prior that suits them, anneal and sample."""
+        plausible = self._plausible_edges(options[0])
+        chains = Chains(self.families, plausible, self._top_down(), _CHAINS, seed)
+        chains.anneal(self._score(options[0], failure_cost=0), _FIRST_BETAS)
+        prior = options[self.scores(chains.numbers, options).mean(axis=1).argmax()]
         score = self._score(prior, failure_cost)
-        chains.settle(score, _SWEEPS)
-        met = []
-        for beta in [1] * _SWEEPS + [4, 100]:  # the last sweeps climb to the nearest peaks
-            chains.sweep(score, beta)
-            met.append(chains.parents.copy())
-        first, same = distinct_rows(np.concatenate(met))
-        parents = np.concatenate(met)[first]
-        visits = np.bincount(same[: _SWEEPS * _CHAINS], minlength=len(first))
-        trees = self.families.of(parents)
-        passes = self._passes(trees).all(axis=1)
-        kept = passes | ~passes.any()
-        return Candidates(parents[kept], trees[kept], bool(passes.any()), [prior], visits[kept])
+        chains.settle(score, _MOST_REHEATINGS)
+        parents, visits = _visited_trees(chains, score)
 
-    def _plausible(self, prior: Prior) -> Bools:
+        numbers = self.families.of(parents)
+        passes = self._passes(numbers).all(axis=1)
+        kept = passes | ~passes.any()
+        return Candidates(
+            trees=Trees(parents=parents[kept], families=numbers[kept]),
+            passing=bool(passes.any()),
+            priors=[prior],
+            visits=visits[kept],
+        )
+
+    def _top_down(self) -> Ints:
+        """The clusters from the highest level down, but for a named founder, which is first."""
+        order = np.argsort(-self.levels.center.sum(axis=1), kind="stable")
+        founder = self.origin.founder
+        return order if founder is None else np.append(founder, order[order != founder])
+
+    def _plausible_edges(self, prior: Prior) -> Bools:
+        """Parents by clusters: the edges that the chains try."""
         pairs = self.families.pairs()
         parents = self.families.parents[pairs.ravel()]
         members = self.families.members[pairs.ravel()]
         excess = Likelihood(self.levels, prior).excess(parents, members)
-        cost = (np.maximum(excess - 1, 0) ** 2 / 2).sum(axis=1).reshape(pairs.shape)
-        np.fill_diagonal(cost, np.inf)
+        misfit_by_sample = np.maximum(excess - _FREE_EXCESS, 0) ** 2 / 2
+        misfit = misfit_by_sample.sum(axis=1).reshape(pairs.shape)
+        np.fill_diagonal(misfit, np.inf)
+        least_misfit = misfit[:-1].min(axis=0)  # under another cluster
         allowed = self.origin.allows(parents, members).reshape(pairs.shape)
-        return allowed & (cost <= 2 * cost[:-1].min(axis=0) + _PLAUSIBLE_COST)
+        return allowed & (misfit <= _MISFIT_FACTOR * least_misfit + _MISFIT_MARGIN)
 
     def _score(self, prior: Prior, failure_cost: float) -> Score:
+        """The chains' target: a family's log likelihood, less a cost if it fails the sum rule."""
         likelihood = Likelihood(self.levels, prior)
 
         def judge(parents: Ints, members: Bools) -> Floats:
             score = likelihood.of_families(parents, members)
             if failure_cost:
                 score -= failure_cost * ~self._judge(parents, members)
-            return np.where(self.origin.allows(parents, members), score, _UNLAWFUL)
+            return np.where(self.origin.allows(parents, members), score, _FORBIDDEN_SCORE)
 
         return self.families.remembering(judge)
 
-    def scores(self, trees: Ints, options: list[Prior]) -> Floats:
-        """Priors by trees: the log likelihood, plus the log of that prior's weight."""
-        used, places = np.unique(trees, return_inverse=True)
-        families = self.families.parents[used], self.families.members[used]
-        return np.stack(
-            [
-                Likelihood(self.levels, prior).of_families(*families)[places].sum(axis=1)
-                + prior.log_weight
-                for prior in options
-            ]
-        )
+
+def _visited_trees(chains: Chains, score: Score) -> tuple[Ints, Ints]:
+    """The distinct trees that further sweeps meet, and their visits. Climbing counts no visit."""
+    after_sweeps = []
+    for beta in (1,) * _COUNTED_SWEEPS + _CLIMBING_BETAS:
+        chains.sweep(score, beta)
+        after_sweeps.append(chains.parents.copy())
+    met = np.concatenate(after_sweeps)
+    first, same = distinct_rows(met)
+    visits = np.bincount(same[: _COUNTED_SWEEPS * _CHAINS], minlength=len(first))
+    return met[first], visits
