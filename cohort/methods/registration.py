@@ -21,10 +21,15 @@ class _Branch(NamedTuple):
 
 
 def register(tree: Tree) -> dict[str, float]:
-    """Each non-zero edge's share of the tree's length, by position."""
+    """Each non-zero edge's share of the tree's length, by position.
+
+    A position is a path from the normal cell, with 0 for the larger branch and 1 for the smaller.
+    A trunk of 6 with branches of 3 and 1 gives {"0": 0.6, "00": 0.3, "01": 0.1}.
+    """
     below: list[list[_Branch]] = [[] for _ in range(len(tree.parents) + 1)]
     for node in reversed(tree.preorder()):
         length, branches = tree.lengths[node], below[node]
+        # An edge of length 0 collapses: its branches hang from its parent.
         below[tree.parents[node]] += [_join(length, branches)] if length else branches
         branches.clear()
     root = _join(0, below[NORMAL])
@@ -53,16 +58,19 @@ def shape(vector: Mapping[str, float]) -> tuple[float, int, int]:
     tree = unfold(vector)
     children = tree.children()
     trunk = tree.lengths[0] if len(children[NORMAL]) == 1 else 0.0
-    return trunk, children.count([]), max(levels(vector))
+    n_tips = children.count([])
+    return trunk, n_tips, max(levels(vector))
 
 
 def _join(length: float, branches: list[_Branch]) -> _Branch:
     """Hang branches from an edge, pairing the smallest under empty edges until two are left."""
     ordered = sorted(branches)
     while len(ordered) > 2:
-        insort(ordered, _join(0, [ordered.pop(0), ordered.pop(0)]))
+        two_smallest = [ordered.pop(0), ordered.pop(0)]
+        insort(ordered, _join(0, two_smallest))
     edges = [("", length)]
     for side, branch in zip("01", reversed(ordered), strict=False):
         edges += [(side + path, edge_length) for path, edge_length in branch.edges]
     depth = 1 + (ordered[-1].depth if ordered else 0)
-    return _Branch(depth, fsum(edge_length for _, edge_length in edges), tuple(edges))
+    total = fsum(edge_length for _, edge_length in edges)
+    return _Branch(depth=depth, total=total, edges=tuple(edges))

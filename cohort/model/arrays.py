@@ -11,7 +11,7 @@ Bools = NDArray[np.bool_]
 
 
 def ratio(top: NDArray[Any], bottom: NDArray[Any], otherwise: float = np.nan) -> Floats:
-    """`top / bottom` where the bottom is positive."""
+    """`top / bottom` where the bottom is positive, and `otherwise` elsewhere."""
     result = np.full(np.broadcast_shapes(top.shape, bottom.shape), float(otherwise))
     return np.divide(top, bottom, out=result, where=bottom > 0)
 
@@ -23,7 +23,7 @@ def mean(values: Floats, axis: int = 0) -> Floats:
 
 
 def median(values: Floats) -> Floats:
-    """Like `mean`, along the first axis."""
+    """The median along the first axis of the values that are not NaN, and NaN if there are none."""
     ordered = np.sort(values, axis=0)  # NaN sorts last
     count = (~np.isnan(values)).sum(axis=0)
     middle = np.stack([np.maximum(count - 1, 0) // 2, count // 2])
@@ -38,10 +38,14 @@ def groups(labels: Ints, within: Floats | None = None) -> list[Ints]:
 
 def distinct_rows(rows: Ints) -> tuple[Ints, Ints]:
     """The index of each distinct row, and for every row which of those it is."""
-    whole = np.ascontiguousarray(rows).view(f"V{rows.shape[1] * rows.itemsize}").ravel()
-    return np.unique(whole, return_index=True, return_inverse=True)[1:]
+    row_as_bytes = f"V{rows.shape[1] * rows.itemsize}"  # sorts faster than np.unique(axis=0)
+    keys = np.ascontiguousarray(rows).view(row_as_bytes).ravel()
+    _, first, same = np.unique(keys, return_index=True, return_inverse=True)
+    return first, same
 
 
 def row_keys(values: Floats) -> Floats:
     """A number for each row, by which to order rows whatever their names or their arrival."""
-    return (np.fmax(values, -1) * np.sqrt(np.arange(values.shape[1]) + 2)).sum(axis=1)
+    filled = np.fmax(values, -1)  # NaN becomes -1
+    column_weights = np.sqrt(np.arange(values.shape[1]) + 2)  # mostly irrational, so ties are rare
+    return (filled * column_weights).sum(axis=1)

@@ -1,4 +1,8 @@
-"""One patient's measurements, as the numeric modules take them."""
+"""One patient's measurements, as the numeric modules take them.
+
+A field that nobody gave may be one number broadcast to its shape, which takes no memory. Indexing
+and pickling keep it so.
+"""
 
 from dataclasses import dataclass, fields, replace
 from typing import Any
@@ -8,7 +12,9 @@ import numpy as np
 from cohort.model.arrays import Bools, Floats, Ints, median
 
 PER_SAMPLE = ("purity", "error_rate")
-_CALLING_READS = 3
+
+# Working assumptions, for what a file does not say.
+_CALLING_READS = 3  # that a caller needs to report a variant
 _USUAL_DEPTH = 100  # of a sample whose calls have no counts
 _ASSUMED_DEPTH = 500  # of a VAF or CCF that comes with no depth
 
@@ -38,25 +44,30 @@ class Reads:
     ) -> "Reads":
         """From counts, and any other fields that are known."""
         n_variants, n_samples = alt_reads.shape
-        known: dict[str, Any] = {
-            field.name: np.full(alt_reads.shape, np.nan) for field in fields(cls)
+        values: dict[str, Any] = {
+            field.name: np.full(n_samples if field.name in PER_SAMPLE else alt_reads.shape, np.nan)
+            for field in fields(cls)
         }
-        known |= {name: np.full(n_samples, np.nan) for name in PER_SAMPLE}
-        known |= {"vaf": alt_reads / total_reads, "depth": total_reads.astype(float)}
-        return cls(**known | {"on_sex_chromosome": np.zeros(n_variants, dtype=bool)} | given)
+        values["vaf"] = alt_reads / total_reads
+        values["depth"] = total_reads.astype(float)
+        values["on_sex_chromosome"] = np.zeros(n_variants, dtype=bool)
+        return cls(**values | given)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """On the way to a worker, a value that nobody gave stays one number."""
-        arrays = vars(self).values()
-        return _expanded, tuple(
-            (a if any(a.strides) or not a.size else a.flat[0], a.shape) for a in arrays
-        )
+        packed = {
+            name: (values.flat[0] if _is_broadcast(values) else values, values.shape)
+            for name, values in vars(self).items()
+        }
+        return _unpacked, (packed,)
 
     def of_variants(self, rows: Ints | Bools) -> "Reads":
+        """The reads of only these variants."""
         names = (field.name for field in fields(self) if field.name not in PER_SAMPLE)
         return replace(self, **{name: _taken(getattr(self, name), (rows,)) for name in names})
 
     def of_samples(self, columns: Ints | Bools) -> "Reads":
+        """The reads of only these samples."""
         names = (field.name for field in fields(self) if field.name != "on_sex_chromosome")
         return replace(
             self, **{name: _taken(getattr(self, name), (..., columns)) for name in names}
@@ -78,18 +89,26 @@ class Reads:
         )
 
     def vaf_or_half_ccf(self) -> Floats:
+        """The VAF, or else the one that the CCF would have in a pure diploid tumor."""
         return np.where(np.isnan(self.vaf), self.ccf / 2, self.vaf)
 
     def depth_or_assumed(self) -> Floats:
         return np.where(np.isnan(self.depth), _ASSUMED_DEPTH, self.depth)
 
 
-def _expanded(*parts: tuple[Any, tuple[int, ...]]) -> Reads:
-    return Reads(*(np.broadcast_to(values, shape) for values, shape in parts))
+def _is_broadcast(values: np.ndarray) -> bool:
+    return values.size > 0 and not any(values.strides)
+
+
+def _unpacked(packed: dict[str, tuple[Any, tuple[int, ...]]]) -> Reads:
+    return Reads(
+        **{name: np.broadcast_to(values, shape) for name, (values, shape) in packed.items()}
+    )
 
 
 def _taken(values: np.ndarray, index: tuple[Any, ...]) -> np.ndarray:
     """Indexing, which keeps a value that nobody gave from taking up memory."""
-    if any(values.strides) or not values.size:
+    if not _is_broadcast(values):
         return values[index]
-    return np.broadcast_to(values.flat[0], np.broadcast_to(False, values.shape)[index].shape)
+    shape = np.broadcast_to(False, values.shape)[index].shape
+    return np.broadcast_to(values.flat[0], shape)

@@ -10,8 +10,9 @@ from scipy.special import gammaln
 
 from cohort.model.arrays import Bools, Floats, Ints
 
-_LEAST_EXPECTED = 5  # below which a chi-squared approximation gives p-values that are too small
-_DRAWS = 19_999
+_LEAST_EXPECTED = 5  # Cochran's rule: below it, chi-squared gives p-values that are too small
+_DRAWS = 19_999  # with the data themselves that is 20,000, so the least p-value is 0.00005
+_CELLS_AT_ONCE = 1_000_000  # permutations times patients: 8 MB
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,16 @@ class Test:
 
 
 def of_numbers(groups: Ints, values: Floats) -> Test:
+    """Kruskal-Wallis, on each patient's subgroup and value."""
     result = stats.kruskal(*(values[groups == group] for group in np.unique(groups)))
     return Test("Kruskal-Wallis", result.statistic, result.pvalue)
 
 
 def of_counts(table: Ints) -> Test:
-    """`table` is subgroups by categories, with no empty row or column."""
+    """Fisher's test, or chi-squared where a table larger than 2 x 2 has counts enough.
+
+    `table` is subgroups by categories, with no empty row or column.
+    """
     if table.shape == (2, 2):
         return Test("Fisher", None, stats.fisher_exact(table).pvalue)
     if stats.contingency.expected_freq(table).min() >= _LEAST_EXPECTED:
@@ -46,29 +51,45 @@ def of_counts(table: Ints) -> Test:
 
 
 def of_survival(groups: Ints, months: Floats, died: Bools) -> Test:
+    """The log-rank test, by permutation if some subgroup expects few deaths.
+
+    Each patient has a subgroup, and `months` until they `died` or were censored.
+    """
     from statsmodels.duration.survfunc import survdiff
 
-    times, at, leaving = np.unique(months, return_inverse=True, return_counts=True)
-    hazard = np.cumsum(np.bincount(at, died, len(times)) / leaving[::-1].cumsum()[::-1])[at]
-    kinds = np.unique(groups)
+    hazard = _cumulative_hazard(months, died)
+    subgroups = np.unique(groups)
+    least_expected = min(hazard[groups == subgroup].sum() for subgroup in subgroups)
     statistic = None
     with suppress(np.linalg.LinAlgError):  # as when a subgroup is never at risk at an event
         statistic, _ = survdiff(months, died.astype(int), groups)
-        if min(hazard[groups == group].sum() for group in kinds) >= _LEAST_EXPECTED:
-            return Test("log-rank", statistic, stats.chi2.sf(statistic, len(kinds) - 1))
-    shares = (groups == kinds[:, None]) / np.sqrt(
-        (groups == kinds[:, None]).sum(axis=1, keepdims=True)
-    )
+        if least_expected >= _LEAST_EXPECTED:
+            return Test("log-rank", statistic, stats.chi2.sf(statistic, len(subgroups) - 1))
+    return Test("log-rank, permuted", statistic, _permuted_p(groups, died - hazard))
+
+
+def _cumulative_hazard(months: Floats, died: Bools) -> Floats:
+    """Nelson and Aalen's, at each patient's own time: the deaths to expect of that patient."""
+    times, time_of_patient, leaving = np.unique(months, return_inverse=True, return_counts=True)
+    deaths = np.bincount(time_of_patient, died, len(times))
+    at_risk = leaving[::-1].cumsum()[::-1]
+    return np.cumsum(deaths / at_risk)[time_of_patient]
+
+
+def _permuted_p(groups: Ints, log_rank_scores: Floats) -> float:
+    """Of the scores' sum of squares between subgroups, as the scores are shuffled."""
+    is_member = groups == np.unique(groups)[:, None]
+    weights = is_member / np.sqrt(is_member.sum(axis=1, keepdims=True))
     permuted = stats.permutation_test(
-        [died - hazard],
-        lambda scores, axis: ((scores @ shares.T) ** 2).sum(axis),
+        [log_rank_scores],
+        lambda scores, axis: ((scores @ weights.T) ** 2).sum(axis),
         permutation_type="pairings",
         n_resamples=_DRAWS,
-        batch=1 + 1_000_000 // len(groups),
+        batch=1 + _CELLS_AT_ONCE // len(groups),
         alternative="greater",
         rng=0,
     )
-    return Test("log-rank, permuted", statistic, permuted.pvalue)
+    return float(permuted.pvalue)
 
 
 def adjusted(p_values: Sequence[float]) -> Floats:

@@ -1,4 +1,8 @@
-"""Subgroups of patients, from their tree vectors: a sparse matrix of trees by positions."""
+"""Subgroups of patients, from their tree vectors: a sparse matrix of trees by positions.
+
+As in phyC (Matsui et al. 2017), patients are clustered by the Euclidean distance between their
+vectors. The gap statistic says into how many, and bootstrap samples how surely.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +19,7 @@ from cohort.model.arrays import Ints
 SAMPLED_PATIENTS = 500
 """The most that the gap statistic and a resample take."""
 
-_RESAMPLES = 50
+_RESAMPLES = 50  # bootstrap samples, so that a confidence moves in steps of about 0.02
 
 
 @dataclass(frozen=True)
@@ -28,20 +32,33 @@ class Division:
 
 
 def divide(vectors: csr_array, sample: Ints, k: int | None, method: str, seed: int) -> Division:
-    """`sample` is the rows that the gap statistic sees."""
-    rng, seen = np.random.default_rng(seed), vectors[sample]
-    gaps = gap_statistic(seen[:, np.unique(seen.indices)].toarray(), rng)
+    """Divide a cohort into subgroups.
+
+    Args:
+        vectors: Patients by positions.
+        sample: The rows that the gap statistic sees.
+        k: The number of subgroups, or None to take it from the gap statistic.
+        method: "kmeans", or a linkage.
+        seed: Starts the random numbers.
+
+    Returns:
+        Each patient's subgroup, the centers, and the gaps whether or not they chose k.
+    """
+    rng = np.random.default_rng(seed)
+    sampled = vectors[sample]
+    positions_in_use = np.unique(sampled.indices)
+    gaps = gap_statistic(sampled[:, positions_in_use].toarray(), rng)
     labels = partition(vectors, k or gaps.best(), method, seed)
     resamples = (_resample(vectors, labels, method, rng) for _ in range(_RESAMPLES))
-    return Division(labels, [Centers.of(vectors, labels), *resamples], gaps)
+    return Division(labels=labels, centers=[Centers.of(vectors, labels), *resamples], gaps=gaps)
 
 
 def _resample(vectors: csr_array, labels: Ints, method: str, rng: np.random.Generator) -> Centers:
     """Group a bootstrap sample anew, and match its groups one to one with the subgroups."""
     k, size = labels.max() + 1, min(len(labels), SAMPLED_PATIENTS)
     rows = rng.integers(len(labels), size=size)
-    anew = partition(vectors[rows], k, method, 0)
-    shared = np.ones((anew.max() + 1, k))  # a zero would forbid the match
-    np.add.at(shared, (anew, labels[rows]), 1)
-    _, matches = min_weight_full_bipartite_matching(csr_array(shared), maximize=True)
-    return Centers.of(vectors[rows], matches[anew])
+    groups = partition(vectors[rows], k, method, seed=0)
+    overlap = np.ones((groups.max() + 1, k))  # a zero would forbid the match
+    np.add.at(overlap, (groups, labels[rows]), 1)
+    _, subgroup_of_group = min_weight_full_bipartite_matching(csr_array(overlap), maximize=True)
+    return Centers.of(vectors[rows], subgroup_of_group[groups])

@@ -1,4 +1,8 @@
-"""How many subgroups there are, by Tibshirani's gap statistic."""
+"""How many subgroups there are, by the gap statistic (Tibshirani, Walther and Hastie 2001).
+
+The gap at k is how far the log of the within-subgroup sum of squares lies below its mean over
+reference cohorts that have no subgroups.
+"""
 
 from dataclasses import dataclass
 
@@ -8,7 +12,10 @@ from scipy.cluster.hierarchy import linkage
 from cohort.model.arrays import Floats
 
 _MOST_SUBGROUPS = 10
-_REFERENCES = 50
+_REFERENCES = 50  # uniform cohorts: their own error adds only 1% to the standard error
+_WORTHWHILE_GAIN = 0.5  # of the best step before. Our addition to the paper's rule
+_RANK_TOLERANCE = 1e-9  # of the largest singular value: a smaller axis is rounding error
+_TINY_SQUARES = 1e-12  # keeps the logarithm finite when each subgroup's vectors are identical
 
 
 @dataclass(frozen=True)
@@ -29,29 +36,39 @@ class Gaps:
         In a large cohort the standard errors are tiny, so any slight gain counts as clear.
         """
         peak, gains = self.first_peak(2), np.diff(self.gap)
-        creeping = (k for k in range(2, peak) if gains[k - 1 :].max() < gains[: k - 1].max() / 2)
-        return next(creeping, peak)
+        for k in range(2, peak):
+            best_before, best_after = gains[: k - 1].max(), gains[k - 1 :].max()
+            if best_after < _WORTHWHILE_GAIN * best_before:
+                return k
+        return peak
 
 
 def gap_statistic(vectors: Floats, rng: np.random.Generator) -> Gaps:
-    """Of Ward's subgroups, against a uniform reference on the principal axes."""
-    n = len(vectors)
-    most = min(_MOST_SUBGROUPS, n - 1, max(n // 2, 2), len(np.unique(vectors, axis=0)))
+    """Of Ward's subgroups of the rows, against a uniform reference on their principal axes."""
+    n_patients, n_distinct = len(vectors), len(np.unique(vectors, axis=0))
+    most = min(_MOST_SUBGROUPS, n_patients - 1, max(n_patients // 2, 2), n_distinct)
     if most < 2:
-        return Gaps(np.zeros(2), np.zeros(2))
+        return Gaps(gap=np.zeros(2), se=np.zeros(2))
     rotated = principal_axes(vectors)
-    box = (rotated.min(axis=0), rotated.max(axis=0), rotated.shape)
-    references = np.array([_log_within(rng.uniform(*box), most) for _ in range(_REFERENCES)])
-    se = references.std(axis=0) * np.sqrt(1 + 1 / _REFERENCES)
-    return Gaps(references.mean(axis=0) - _log_within(rotated, most), se)
+    low, high = rotated.min(axis=0), rotated.max(axis=0)
+    references = np.array(
+        [_log_within(rng.uniform(low, high, rotated.shape), most) for _ in range(_REFERENCES)]
+    )
+    return Gaps(
+        gap=references.mean(axis=0) - _log_within(rotated, most),
+        se=references.std(axis=0) * np.sqrt(1 + 1 / _REFERENCES),
+    )
 
 
 def principal_axes(vectors: Floats) -> Floats:
-    left, spread, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
-    return (left * spread)[:, spread > 1e-9 * spread[0]]
+    """Each row's coordinates on the principal axes along which the rows vary, the widest first."""
+    left, singular, _ = np.linalg.svd(vectors - vectors.mean(axis=0), full_matrices=False)
+    return (left * singular)[:, singular > _RANK_TOLERANCE * singular[0]]
 
 
 def _log_within(points: Floats, most: int) -> Floats:
     """The log of the within-subgroup sum of squares, for k from 1 to `most`."""
-    added = linkage(points, "ward")[:, 2] ** 2 / 2  # what each merge adds to that sum
-    return np.log(np.cumsum(added)[::-1][:most] + 1e-12)
+    heights = linkage(points, "ward")[:, 2]
+    added_by_merge = heights**2 / 2
+    within = np.cumsum(added_by_merge)[::-1]
+    return np.log(within[:most] + _TINY_SQUARES)

@@ -12,8 +12,14 @@ from cohort.model.arrays import Floats, Ints
 EXACT_PATIENTS = 15_000
 """Linkage holds two copies of the distance between every two patients: 1.8 GB for these."""
 
-_PROTOTYPES, _PROTOTYPE_POSITIONS, _PROTOTYPE_COPIES = 500, 2000, 5000
-_BLOCK = 128
+_KMEANS_STARTS = 10  # scikit-learn's default for random starts
+
+# These bound time and memory.
+_PROTOTYPES = 500
+_PROTOTYPE_POSITIONS = 2000  # those with the largest sums of squares
+_PROTOTYPE_COPIES = 5000  # about this many rows are linked
+_BATCH_PATIENTS = 4096  # in a step of mini-batch k-means
+_BLOCK_ROWS = 128  # whose distances are found at once
 
 
 def partition(vectors: csr_array, k: int, method: str, seed: int) -> Ints:
@@ -25,18 +31,25 @@ def partition(vectors: csr_array, k: int, method: str, seed: int) -> Ints:
         from sklearn.cluster import KMeans
 
         with threadpool_limits(1):  # since threads add up in any order, which could break ties
-            labels = KMeans(k, n_init=10, random_state=seed).fit_predict(vectors)
+            labels = KMeans(k, n_init=_KMEANS_STARTS, random_state=seed).fit_predict(vectors)
     elif is_approximate(vectors.shape[0], method):
         labels = approximate(vectors, k, method, seed)
     else:
         labels = _cut(merges(vectors, method), k)
+    return _numbered_by_size(labels)
+
+
+def _numbered_by_size(labels: Ints) -> Ints:
+    """The largest group becomes 0. Of two of one size, the one with the earlier row is first."""
     _, first, groups, sizes = np.unique(
         labels, return_index=True, return_inverse=True, return_counts=True
     )
-    return np.argsort(np.lexsort((first, -sizes)))[groups]
+    largest_first = np.lexsort((first, -sizes))
+    return np.argsort(largest_first)[groups]
 
 
 def is_approximate(n_patients: int, method: str) -> bool:
+    """Whether `partition` links prototypes in place of patients."""
     return method != "kmeans" and n_patients > EXACT_PATIENTS
 
 
@@ -44,35 +57,44 @@ def approximate(vectors: csr_array, k: int, method: str, seed: int) -> Ints:
     """Mini-batch k-means finds prototypes. Each is linked in as many copies as it has weight."""
     from sklearn.cluster import MiniBatchKMeans
 
-    weightiest = np.sort(np.argsort(-(vectors**2).sum(axis=0))[:_PROTOTYPE_POSITIONS])
-    means = MiniBatchKMeans(max(_PROTOTYPES, k), batch_size=4096, random_state=seed)
-    used, of_rows, sizes = np.unique(
-        means.fit_predict(vectors[:, weightiest]), return_inverse=True, return_counts=True
-    )
-    copies = np.ceil(sizes / sizes.sum() * _PROTOTYPE_COPIES).astype(int)
-    prototypes = csr_array(means.cluster_centers_)[np.repeat(used, copies)]
-    return _cut(merges(prototypes, method), min(k, len(used)))[copies.cumsum() - 1][of_rows]
+    sums_of_squares = (vectors**2).sum(axis=0)
+    positions = np.sort(np.argsort(-sums_of_squares)[:_PROTOTYPE_POSITIONS])
+    kmeans = MiniBatchKMeans(max(_PROTOTYPES, k), batch_size=_BATCH_PATIENTS, random_state=seed)
+    nearest = kmeans.fit_predict(vectors[:, positions])
+    used, prototype_of_row, sizes = np.unique(nearest, return_inverse=True, return_counts=True)
+
+    n_copies = np.ceil(sizes / sizes.sum() * _PROTOTYPE_COPIES).astype(int)
+    copies = csr_array(kmeans.cluster_centers_)[np.repeat(used, n_copies)]
+    group_of_copy = _cut(merges(copies, method), min(k, len(used)))
+    group_of_prototype = group_of_copy[n_copies.cumsum() - 1]
+    return group_of_prototype[prototype_of_row]
 
 
 def merges(vectors: csr_array, method: str) -> Floats:
     """scipy's linkage matrix. The distances cost the same however many positions there are."""
-    n, norms = vectors.shape[0], (vectors**2).sum(axis=1)
-    distances, filled = np.empty(n * (n - 1) // 2), 0
-    for start in range(0, n, _BLOCK):
-        products = vectors[start:] @ vectors[start : start + _BLOCK].T.toarray()
-        block = (norms[start:, None] - 2 * products + norms[start : start + _BLOCK]).T
-        later = block[np.arange(n - start) > np.arange(len(block))[:, None]]
-        distances[filled : (filled := filled + len(later))] = np.sqrt(later.clip(0))
+    n = vectors.shape[0]
+    squared_norms = (vectors**2).sum(axis=1)
+    distances = np.empty(n * (n - 1) // 2)  # condensed: from each row to every later one
+    filled = 0
+    for start in range(0, n, _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        products = vectors[start:] @ vectors[block].T.toarray()
+        squared = (squared_norms[start:, None] - 2 * products + squared_norms[block]).T
+        is_later = np.arange(n - start) > np.arange(len(squared))[:, None]
+        found = np.sqrt(squared[is_later].clip(0))
+        distances[filled : filled + len(found)] = found
+        filled += len(found)
     return linkage(distances, method)  # type: ignore[arg-type]
 
 
 def _cut(merged: Floats, k: int) -> Ints:
     """Undo the last k - 1 merges. Unlike scipy's fcluster this gives k groups despite ties."""
     n = len(merged) + 1
-    top = list(range(2 * n - 1))
-    for step, (one, other) in reversed(list(enumerate(merged[: n - k, :2].astype(int).tolist()))):
-        top[one] = top[other] = top[n + step]
-    return np.array(top[:n])
+    kept_merges = merged[: n - k, :2].astype(int).tolist()
+    root = list(range(2 * n - 1))  # of each row, and then of the group that each merge makes
+    for step, (one, other) in reversed(list(enumerate(kept_merges))):
+        root[one] = root[other] = root[n + step]
+    return np.array(root[:n])
 
 
 def _n_distinct(vectors: csr_array) -> int:
