@@ -17,9 +17,10 @@ from scipy.sparse import csr_array
 
 from cohort import Cohort
 from cohort.cli.output import table
-from cohort.db.memberships import Vectors
 from cohort.methods.subgroups.partition import partition
-from cohort.model.tree import NORMAL, Lengths, Tree
+from cohort.methods.subgroups.vectors import Vectors, scaled
+from cohort.model.grouping import Lengths
+from cohort.model.tree import NORMAL, Tree
 
 SEED = 2027
 # The parent of each clone after the founder, which is clone 0.
@@ -68,10 +69,9 @@ def write_trees(path: Path, trees: list[Tree], first: int = 0) -> Path:
 def matrix(cohort: Cohort, lengths: str) -> csr_array:
     """The vectors that `recluster` would group, in order of patient."""
     entries = cohort.sql(
-        "SELECT *, 1 AS probability FROM scaled_vectors JOIN patients USING (patient_id) "
-        f"WHERE lengths = '{lengths}' ORDER BY patient"
+        "SELECT *, 1 AS probability FROM vectors JOIN patients USING (patient_id) ORDER BY patient"
     )
-    return Vectors(entries).best
+    return Vectors(scaled(entries, lengths)).best
 
 
 def simulate(name: str, replicates: int, rng: np.random.Generator) -> Iterator[dict[str, object]]:

@@ -56,7 +56,7 @@ def test_the_tutorial_and_the_example_queries_run_as_written(run, cohort):
 
 
 def test_the_python_examples_run_as_written():
-    exec(blocks("python", "python")[0] + blocks("figures", "python")[0], {})
+    exec("".join(blocks("python", "python")) + blocks("figures", "python")[0], {})
     assert Path("fish.svg").exists() and Path("figure1.pdf").exists()
 
 
@@ -67,7 +67,7 @@ def missing(names, text):
 def test_commands_options_settings_formats_and_figures_are_documented():
     commands = typer.main.get_command(app).commands
     options = {o for c in commands.values() for p in c.params for o in p.opts if o.startswith("--")}
-    calls = {name for name in vars(Cohort) if name[0] != "_"} - set(commands)
+    calls = {name for name in dir(Cohort) if name[0] != "_"} - set(commands)
     assert missing([*commands, *options], page("commands")) == []
     assert missing(calls, page("python")) == []
     assert missing(MEANINGS, page("settings")) == []

@@ -322,3 +322,16 @@ def test_every_glioma_has_tumor(cohort, data):
     cohort.update()
     assert rows(cohort, "sample_burden", "DISTINCT status, looks_swapped") == [("detected", False)]
     assert len(cohort.tree("P05")) == 3
+
+
+@pytest.mark.parametrize("days", [30, -30])
+def test_a_clone_that_doubles_or_halves_each_month_says_so(cohort, write, days):
+    lines = (
+        f"S{day} {day} v{n} 1 {round(8000 * 2 ** (day / days))} 1000000"
+        for day in (0, 30, 60, 90)
+        for n in range(5)
+    )
+    cohort.import_(write("p.tsv", "sample day variant cluster alt_reads total_reads", *lines))
+    cohort.import_(write("p.tsv", "sample error_rate", *(f"S{d} 1e-6" for d in (0, 30, 60, 90))))
+    cohort.update()
+    assert cohort.sql("SELECT doubling_days FROM clone_growth").item() == pytest.approx(days, 0.01)

@@ -99,3 +99,34 @@ def test_a_result_is_dropped_if_its_inputs_changed_meanwhile(cohort, write, monk
     assert cohort.patients()["state"].to_list() == ["stale"]
     cohort.update()
     assert rows(cohort, "clone_fractions", "sample") == [("A",), ("B",)]
+
+
+def test_a_failed_rerun_leaves_the_last_good_result_marked(six, run, monkeypatch):
+    def broken(patient):
+        return 1 / 0
+
+    six.recluster()
+    before = [*results(six), rows(six, "patient_subgroups"), rows(six, "sample_burden")]
+    six.config("P0001", seed=1)
+    with monkeypatch.context() as patch:
+        patch.setattr(analysis, "analyse", broken)
+        assert "in broken" not in run("update").err
+        ran = run("recluster", "--verbose")
+    assert ran.status == 1 and "in broken" in ran.err
+    assert "in broken" in six.sql("SELECT traceback FROM patient_failures").item()
+    assert [*results(six), rows(six, "patient_subgroups"), rows(six, "sample_burden")] == before
+    for command in ("tree", "monitor"):
+        ran = run(command, "P0001")
+        assert ran.status == 0 and "OUT OF DATE" in ran.out and "ZeroDivisionError" in ran.err
+    assert six.changes().select("patient", "change").rows() == [("P0001", "failed")]
+
+    assert six.update()["state"].to_list() == ["current"] and not rows(six, "patient_failures")
+    assert "OUT OF DATE" not in run("tree", "P0001").out and six.check().is_empty()
+
+
+def test_update_all_recomputes_those_who_are_current(six, run):
+    six.recluster()
+    before = results(six)
+    assert len(run("update", "--all", "--format", "json").rows) == 6
+    assert six.update("P0002", all=True)["patient"].to_list() == ["P0002"]
+    assert results(six) == before and six.changes().is_empty() and six.check().is_empty()

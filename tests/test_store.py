@@ -62,15 +62,6 @@ def test_a_newer_file_is_refused_untouched(filled, cases):
     assert filled.path.read_bytes() == before
 
 
-def test_an_older_file_is_migrated_once(filled, monkeypatch):
-    scripts, later = store._scripts, [("002_more.sql", "ALTER TABLE runs ADD more TEXT")]
-    monkeypatch.setattr(
-        store, "_scripts", lambda name: scripts(name) + later * (name == "migrations")
-    )
-    assert len(rows(filled, "variant_reads")) == 108
-    assert rows(filled, "migrations", "version") == [(1,), (2,)]
-
-
 @pytest.mark.parametrize("name", ["notes.csv", "other.duckdb"])
 def test_another_kind_of_file_is_left_alone(name, cases):
     Path("notes.csv").write_text("a,b\n1,2\n")

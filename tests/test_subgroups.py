@@ -9,6 +9,7 @@ from scipy.sparse import csr_array
 from cohort import UsageError
 from cohort.methods import subgroups
 from cohort.methods.subgroups.centers import Centers, confidence
+from cohort.methods.subgroups.vectors import scaled
 
 
 def divide(vectors, k, method="ward"):
@@ -99,7 +100,7 @@ def test_the_approximate_linkage_agrees_and_says_so(forest, monkeypatch):
     monkeypatch.setattr(import_module("cohort.methods.subgroups.partition"), "EXACT_PATIENTS", 900)
     division = divide(np.eye(4)[truth] + rng.normal(0, 0.05, (1000, 4)), 4)
     assert division.labels.tolist() == truth.tolist()
-    monkeypatch.setattr("cohort.jobs.recluster.saving.is_approximate", lambda *_: True)
+    monkeypatch.setattr("cohort.jobs.recluster.division.is_approximate", lambda *_: True)
     assert "approximate" in forest.recluster(trees="imported")["note"][0]
 
 
@@ -141,6 +142,7 @@ def test_a_profile_has_the_sorted_edges_and_the_levels(cohort, write):
     edges = ("0 a 25", "a b 9", "a c 36", "a d 14", "b e 16")
     cohort.import_(write("p.tsv", "parent child length", *edges))
     cohort.update()
-    found = dict(rows(cohort, "scaled_vectors WHERE lengths = 'profile'", "position, length"))
+    entries = cohort.sql("SELECT *, 1 AS probability FROM vectors JOIN patients USING (patient_id)")
+    found = dict(scaled(entries, "profile")["position", "length"].rows())
     branches = {f"branch {n}": root for n, root in enumerate([0.6, 0.4, 0.14**0.5, 0.3], 1)}
     assert found == pytest.approx({"trunk": 0.5, "level 2": 0.59, "level 3": 0.16} | branches)

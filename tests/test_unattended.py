@@ -64,8 +64,8 @@ def test_a_patient_who_hangs_or_exhausts_memory_fails_alone(count):
     tasks = map(Task, names, names, cells)
     found = dict(Workers(count, timeout=0.5).map(work, tasks, cells))
     assert [found[name] for name in "abcd"] == [1] * 4
-    assert "time limit" in found["hang"]
-    assert "memory" in found["killed"] and "memory" in found["greedy"]
+    assert "time limit" in found["hang"].reason and "in work" in found["hang"].traceback
+    assert "memory" in found["killed"].reason and "memory" in found["greedy"].reason
 
 
 def test_a_job_resumes_from_its_last_batch(six, monkeypatch):

@@ -1,5 +1,6 @@
 """What the commands share. Nothing heavy is imported until one of them runs."""
 
+import logging
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,9 +8,8 @@ import typer
 from typer import Argument, Context, Option
 
 import cohort as package
-from cohort.cli.output import Format, say
+from cohort.cli.output import Format
 from cohort.model.errors import UsageError
-from cohort.model.phrases import plural
 from cohort.model.tree import Kind
 
 if TYPE_CHECKING:
@@ -18,6 +18,17 @@ if TYPE_CHECKING:
 # A traceback must not print local variables, which hold patient data.
 app = typer.Typer(no_args_is_help=True, pretty_exceptions_enable=False, add_completion=False)
 
+
+def log_more(asked: bool) -> bool:
+    if asked:
+        logging.getLogger("cohort").setLevel(logging.INFO)
+    return asked
+
+
+VerboseOption = Annotated[
+    bool,
+    Option("--verbose", callback=log_more, help="Log each step, and each failure's traceback."),
+]
 FormatOption = Annotated[Format, Option("--format", help="How to print rows.")]
 NameOption = Annotated[str, Option("--name", help="The grouping.")]
 WorkersOption = Annotated[int, Option("--workers", min=1, help="Local processes to compute in.")]
@@ -43,13 +54,6 @@ def open_cohort(context: Context, **options: Any) -> "Cohort":
     return Cohort(context.obj, **options)
 
 
-def warn_if_stale(cohort: "Cohort", patient: str | None = None) -> None:
-    stale = (cohort.status() if patient is None else cohort.patients(patient)).filter(state="stale")
-    if len(stale):
-        who = "" if patient else f" for {plural(int(stale['n_patients'].sum()), 'patient')}"
-        say(f"This is out of date{who}: {'; '.join(stale['note'])}. Run `cohort update`.")
-
-
 def pairs(texts: list[str] | None, form: str) -> dict[str, str]:
     for text in texts or []:
         if "=" not in text:
@@ -72,6 +76,7 @@ def _options(
     version: Annotated[
         bool, Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
+    verbose: VerboseOption = False,
 ) -> None:
     """Clone trees and patient subgroups from repeated cancer sequencing. For research use."""
     context.obj = db

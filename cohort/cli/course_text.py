@@ -12,13 +12,13 @@ from cohort.model.tree import Tree
 _WIDE = 8  # samples that the table of clones shows
 
 
-def draw_course(course: pl.DataFrame, details: dict[str, pl.DataFrame]) -> str:
-    """From `Cohort.monitor` and `Cohort.monitor_details`."""
+def draw_course(course: pl.DataFrame, details: dict[str, pl.DataFrame], mark: str) -> str:
+    """From `Cohort.monitor` and `Cohort.monitor_details`. The mark follows the title."""
     first = course.row(0, named=True)
     title = "{patient}, as reported on {reported_at:%Y-%m-%d} (run {run_id})".format(**first)
     notes = [*_notes(course, details), "For research use only."]
     return "\n\n".join(
-        [title, _timeline(course, details["treatments"]), _clones(course), "\n".join(notes)]
+        [title + mark, _timeline(course, details["treatments"]), _clones(course), "\n".join(notes)]
     )
 
 

@@ -16,18 +16,20 @@ from cohort.cli.app import (
     PatientsArgument,
     SchedulerOption,
     TimeoutOption,
+    VerboseOption,
     WorkersOption,
     app,
+    log_more,
     open_cohort,
     pairs,
-    warn_if_stale,
 )
 from cohort.cli.output import Format, progress, say, show
 from cohort.cli.questions import show_subgroups, show_tree
 from cohort.model.errors import UsageError
+from cohort.model.grouping import Lengths, Method
 from cohort.model.phrases import listed, plural
 from cohort.model.settings import TIMEOUT_SECONDS, check_name
-from cohort.model.tree import Kind, Lengths, Method
+from cohort.model.tree import Kind
 
 if TYPE_CHECKING:
     import polars as pl
@@ -73,7 +75,9 @@ def import_(
     dry_run: Annotated[
         bool, Option("--dry-run", help="Check and summarize; store nothing.")
     ] = False,
-    verbose: Annotated[bool, Option("--verbose", help="List every line left out.")] = False,
+    verbose: Annotated[
+        bool, Option("--verbose", callback=log_more, help="List every line left out.")
+    ] = False,
     format: FormatOption = "table",
 ) -> None:
     """Store variant calls, copy number, sheets or trees: all of the files, or none."""
@@ -111,16 +115,18 @@ def import_(
 def update(
     context: Context,
     patients: PatientsArgument = None,
+    all_: Annotated[bool, Option("--all", help="Those who are current too.")] = False,
     workers: WorkersOption = 1,
     scheduler: SchedulerOption = None,
     timeout: TimeoutOption = TIMEOUT_SECONDS,
+    verbose: VerboseOption = False,
     format: FormatOption = "table",
 ) -> None:
     """Recompute stale patients, and place them in the standing subgroups."""
     with progress() as advance:
         cohort = open_cohort(context, progress=advance)
         computed = cohort.update(
-            *patients or [], workers=workers, scheduler=scheduler, timeout=timeout
+            *patients or [], all=all_, workers=workers, scheduler=scheduler, timeout=timeout
         )
     if len(computed) or format != "table":
         show(computed, format)
@@ -146,6 +152,7 @@ def recluster(
     workers: WorkersOption = 1,
     scheduler: SchedulerOption = None,
     timeout: TimeoutOption = TIMEOUT_SECONDS,
+    verbose: VerboseOption = False,
     format: FormatOption = "table",
 ) -> None:
     """Update, then regroup patients by tree shape. A grouping remembers its options."""
@@ -196,7 +203,6 @@ def export(
     """Write results, or input for another tool."""
     cohort = open_cohort(context)
     exported = cohort.export(what, patient, output, trees=trees, all=all_)
-    warn_if_stale(cohort, patient)
     if output:
         say(f"Wrote {output}.")
     elif what == "newick":
@@ -255,5 +261,7 @@ def remove(
     """Erase a patient and their history, leaving no trace in the file."""
     if not yes:
         raise UsageError(f"Removing {patient} cannot be undone. Add --yes to do it.")
-    open_cohort(context).remove(patient)
+    (cohort := open_cohort(context)).remove(patient)
     say(f"Removed {patient}. Backups and exports still have them, as do reports until rebuilt.")
+    for path in cohort._store.upgrade_backups():
+        say(f"An upgrade left the backup {path}. Delete it to erase them there too.")

@@ -18,6 +18,13 @@ def say(message: str) -> None:
     print(message, file=sys.stderr)
 
 
+def out_of_date(status: dict[str, Any]) -> str:
+    """What to add to the title of a patient's result. `status` is from `Cohort.patients`."""
+    if status["state"] == "failed":
+        return " [OUT OF DATE: this is the last good result, and a later update failed]"
+    return f" [OUT OF DATE: {status['note']}]" if status["state"] == "stale" else ""
+
+
 def show(frame: "pl.DataFrame", format: Format) -> None:
     from cohort.outputs.delimited import delimited
 

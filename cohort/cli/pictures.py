@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 from typer import Argument, Context, Option
 
@@ -14,16 +14,16 @@ from cohort.cli.app import (
     SchedulerOption,
     TimeoutOption,
     TreesOption,
+    VerboseOption,
     WorkersOption,
     app,
     open_cohort,
-    warn_if_stale,
 )
 from cohort.cli.jobs import exit_if_failed
 from cohort.cli.output import progress, say
 from cohort.model.phrases import plural
 from cohort.model.settings import TIMEOUT_SECONDS
-from cohort.outputs.figures.kinds import OF_COHORT, OF_PATIENT
+from cohort.outputs.figures.kinds import OF_COHORT, OF_PATIENT, PlotKind
 
 command = partial(app.command, rich_help_panel="Pictures")
 _KINDS = f"For a patient: {', '.join(OF_PATIENT)}. For the cohort: {', '.join(OF_COHORT)}."
@@ -46,7 +46,7 @@ def plot(
     """Draw a figure of one patient, or of the cohort."""
     cohort = open_cohort(context)
     figure = cohort.plot(
-        kind,
+        cast(PlotKind, kind),  # the API refuses any other, and lists them
         patient,
         output,
         rank=rank,
@@ -57,7 +57,6 @@ def plot(
     )
     reason = getattr(figure, "reason", None)
     say(f"Wrote {output}, which is empty. {reason}" if reason else f"Wrote {output}.")
-    warn_if_stale(cohort, patient)
 
 
 @command()
@@ -68,6 +67,7 @@ def report(
     workers: WorkersOption = 1,
     scheduler: SchedulerOption = None,
     timeout: TimeoutOption = TIMEOUT_SECONDS,
+    verbose: VerboseOption = False,
 ) -> None:
     """Write an HTML report that works offline. A second run redraws only what changed."""
     with progress() as advance:

@@ -16,9 +16,8 @@ from cohort.cli.app import (
     TreesOption,
     app,
     open_cohort,
-    warn_if_stale,
 )
-from cohort.cli.output import Format, say, show
+from cohort.cli.output import Format, out_of_date, say, show
 
 if TYPE_CHECKING:
     import polars as pl
@@ -74,16 +73,12 @@ def show_tree(cohort: "Cohort", patient: str, format: Format, **options: Any) ->
     if edges["trees"][0] == "clonal":
         for line in explain_flags(clusters):
             say(line)
-    if status["state"] == "stale":
-        warn_if_stale(cohort, patient)
 
 
 @command()
 def clusters(context: Context, patient: PatientArgument, format: FormatOption = "table") -> None:
     """A patient's clusters with their flags, and why any variants are in none."""
-    cohort = open_cohort(context)
-    show(cohort.clusters(patient), format)
-    warn_if_stale(cohort, patient)
+    show(open_cohort(context).clusters(patient), format)
 
 
 @command()
@@ -96,9 +91,7 @@ def seeding(
     format: FormatOption = "table",
 ) -> None:
     """Which clones seeded each later sample, and whether one did or several."""
-    cohort = open_cohort(context)
-    show(cohort.seeding(patient, source=source), format)
-    warn_if_stale(cohort, patient)
+    show(open_cohort(context).seeding(patient, source=source), format)
 
 
 @command()
@@ -111,18 +104,16 @@ def monitor(
     """A patient's course: samples, treatments, burden, clones and events."""
     from cohort.cli.course_text import draw_course
 
-    with (cohort := open_cohort(context))._snapshot() as now:
+    with open_cohort(context)._snapshot() as now:
         course, details = now.monitor(patient, as_of=as_of), now.monitor_details(patient)
         status = now.patients(patient).row(0, named=True)
     if as_of:  # growth and hot sites are today's
         details |= {name: details[name].clear() for name in ("growth", "hot_sites")}
     if format == "table":
-        print(draw_course(course, details))
+        print(draw_course(course, details, "" if as_of else out_of_date(status)))
     else:
         show(course, format)
-    if not as_of and status["state"] == "stale":
-        warn_if_stale(cohort, patient)
-    elif not as_of and status["note"]:
+    if not as_of and status["state"] == "current" and status["note"]:
         say(f"Note: {status['note']}. See `cohort tree`.")
 
 
@@ -150,17 +141,13 @@ def panel(
     format: FormatOption = "table",
 ) -> None:
     """The variants that best track every clone of a patient, for the next assay."""
-    cohort = open_cohort(context)
-    show(cohort.panel(patient, size), format)
-    warn_if_stale(cohort, patient)
+    show(open_cohort(context).panel(patient, size), format)
 
 
 @command()
 def subgroups(context: Context, name: NameOption = "main", format: FormatOption = "table") -> None:
     """The subgroups of a grouping."""
-    cohort = open_cohort(context)
-    show_subgroups(cohort.subgroups(name), format)
-    warn_if_stale(cohort)
+    show_subgroups(open_cohort(context).subgroups(name), format)
 
 
 def show_subgroups(summary: "pl.DataFrame", format: Format) -> None:
@@ -180,7 +167,7 @@ def associate(
     format: FormatOption = "table",
 ) -> None:
     """Test subgroups against sampling, attributes, survival and drivers."""
-    warn_if_stale(cohort := open_cohort(context))
+    cohort = open_cohort(context)
     if order:
         return show(cohort.driver_order(), format)
     tests = cohort.associate(name)
@@ -214,9 +201,7 @@ def similar(
     format: FormatOption = "table",
 ) -> None:
     """The patients whose trees are nearest in shape."""
-    cohort = open_cohort(context)
-    show(cohort.similar(patient, n, trees=trees), format)
-    warn_if_stale(cohort, patient)
+    show(open_cohort(context).similar(patient, n, trees=trees), format)
 
 
 @command()

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from cohort.cli.output import table
+from cohort.cli.output import out_of_date, table
 from cohort.model.phrases import listed, plural
 from cohort.model.settings import as_text
 from cohort.model.tree import NORMAL, Tree
@@ -50,7 +50,11 @@ def _draw(edges: pl.DataFrame, fractions: pl.DataFrame, status: dict[str, Any]) 
     rows = rows.select(column for column in rows if column.null_count() < len(column))
     rows = pl.concat([pl.DataFrame({"clone": ["normal"]}), rows], how="diagonal")
     return "\n".join(
-        [_title(first, status), table(rows.rename({} if is_clonal else {"clone": "node"})), *notes]
+        [
+            _title(first, status) + out_of_date(status),
+            table(rows.rename({} if is_clonal else {"clone": "node"})),
+            *notes,
+        ]
     )
 
 

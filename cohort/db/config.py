@@ -6,27 +6,36 @@ from typing import Any
 
 import polars as pl
 
-from cohort.db.store import Connection, query
+from cohort.db.connection import Connection, query
 from cohort.model import settings
 from cohort.model.errors import UsageError, unknown
 
+COHORT = 0
+"""In place of a patient's id, for a setting of the whole cohort."""
+
 
 def change(db: Connection, scope: int, patient: str | None, changes: Mapping[str, Any]) -> None:
-    """`scope` is the patient's id, or 0 for the cohort. A value of None unsets."""
+    """`scope` is the patient's id, or COHORT. A value of None unsets."""
     if patient is not None and "driver_genes" in changes:
         raise UsageError("driver_genes is a setting of the whole cohort.")
     for name, value in changes.items():
         unset = "DELETE FROM settings WHERE patient_id = $scope AND name = $name"
         db.run(unset, scope=scope, name=settings.check_name(name))
         if value is not None:
-            encoded = settings.encode(name, value)
+            parsed = settings.checked(name, value)
             if patient is not None:
-                _check_names(db, patient, name, json.loads(encoded))
-            db.insert("settings", [(scope, name, encoded)])
+                _check_names(db, patient, name, parsed)
+            encoded = json.dumps(parsed, ensure_ascii=False)
+            db.insert("settings", {"patient_id": [scope], "name": [name], "value": [encoded]})
+
+
+def in_force(db: Connection, patient: str) -> settings.Settings:
+    own = "SELECT settings FROM patient_states WHERE patient = $patient"
+    return settings.Settings.of(db.value(own, patient=patient))
 
 
 def listing(db: Connection, scope: int) -> pl.DataFrame:
-    listed = db.frame(query("config"), patient_id=scope)
+    listed = db.frame(query("db/config"), patient_id=scope)
     return listed.with_columns(
         value=pl.Series([settings.as_text(json.loads(value)) for value in listed["value"]]),
         meaning=pl.col("setting").replace(settings.MEANINGS),

@@ -2,67 +2,72 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import polars as pl
-from scipy.sparse import csr_array
 
-from cohort.db.groupings import Grouping, read_entries
-from cohort.db.store import Connection, query
-from cohort.methods.subgroups.centers import Centers, confidence
-from cohort.model.arrays import Ints
-
-
-class Vectors:
-    """Patients' trees as the rows of a matrix, in order of patient and rank."""
-
-    def __init__(self, entries: pl.DataFrame, more_positions: Sequence[str] = ()) -> None:
-        """`entries` is from the query `grouping_vectors`."""
-        self.positions = pl.Enum(sorted({*entries["position"].unique(), *more_positions}))
-        rows, self.trees = self.matrix(entries, "patient", "rank")
-        is_best = (rows["rank"] == 1).to_numpy()
-        self.best = self.trees[np.flatnonzero(is_best)]
-        self.patients = rows.filter(is_best).select("patient", "patient_id", "run_id")
-        self._owners, self._weights = is_best.cumsum() - 1, rows["probability"].to_numpy()
-
-    def matrix(self, entries: pl.DataFrame, *keys: str) -> tuple[pl.DataFrame, csr_array]:
-        """The first entry of each row, and the rows. `entries` are sorted by the keys."""
-        row = entries.select(pl.struct(keys).rle_id()).to_series()
-        rows = entries.filter(row.is_first_distinct())
-        column = entries["position"].cast(self.positions).to_physical()
-        cells = row.cast(pl.Int32).to_numpy(), column.cast(pl.Int32).to_numpy()  # for scikit-learn
-        shape = len(rows), len(self.positions.categories)
-        return rows, csr_array((entries["length"].to_numpy(), cells), shape)
-
-    def placed(self, centers: Sequence[Centers], labels: Ints) -> pl.DataFrame:
-        """Rows for `memberships`. With no resamples, the cohort's own centers stand in."""
-        resamples = centers[1:] or centers
-        sure = confidence(self.trees, self._owners, self._weights, labels, resamples)
-        return self.patients.with_columns(
-            subgroup=labels,
-            confidence=sure.round(4),
-            distance=centers[0].distance(self.best, labels).round(7),
-        )
+from cohort.db.connection import Connection, query
+from cohort.methods.subgroups.centers import Centers
+from cohort.methods.subgroups.vectors import Vectors, scaled
+from cohort.model.grouping import Grouping
 
 
-def place_saved(db: Connection, grouping: Grouping) -> None:
-    """Give each patient in the table `saved` the subgroup whose center is nearest.
+def read_entries(db: Connection, grouping: Grouping, patients: Sequence[int]) -> pl.DataFrame:
+    """The entries of some patients' vectors, on the grouping's scale."""
+    entries = db.frame(query("db/grouping_vectors"), trees=grouping.trees, patients=list(patients))
+    return scaled(entries, grouping.lengths)
+
+
+def members(db: Connection, name: str) -> dict[int, int]:
+    """Each member's subgroup, by their id."""
+    found = "SELECT patient_id, subgroup FROM memberships WHERE name = $name"
+    return dict(db.rows(found, name=name))
+
+
+def place(db: Connection, grouping: Grouping, patients: Sequence[int]) -> None:
+    """Give each patient the subgroup whose center is nearest, or none if they have no tree.
 
     A grouping with a filter takes in new patients only when it is next reclustered.
     """
     name = grouping.name
-    db.run(query("choose_saved"), name=name, is_filtered=bool(grouping.where))
-    entries = read_entries(db, grouping)
-    means = db.frame("FROM centers WHERE name = $name ORDER BY ALL", name=name)
+    if grouping.where:
+        patients = sorted(members(db, name).keys() & patients)
+    entries = read_entries(db, grouping, patients)
+    drop(db, name, sorted(set(patients) - set(entries["patient_id"])))
+    means = db.frame(
+        "FROM centers WHERE name = $name ORDER BY resample, subgroup, position", name=name
+    )
     if len(entries) and len(means):
         vectors = Vectors(entries, means["position"].unique().to_list())
-        centers = [
-            Centers(rows["subgroup"].to_numpy(), matrix)
-            for part in means.partition_by("resample", maintain_order=True)
-            for rows, matrix in [vectors.matrix(part, "subgroup")]
-        ]
+        centers = []
+        for resample in means.partition_by("resample", maintain_order=True):
+            rows, matrix = vectors.matrix(resample, "subgroup")
+            centers.append(Centers(rows["subgroup"].to_numpy(), matrix))
         take_places(db, name, vectors.placed(centers, centers[0].nearest(vectors.best)))
 
 
-def take_places(db: Connection, name: str, placed: pl.DataFrame) -> None:
-    db.register("placements", placed.drop("patient").with_columns(name=pl.lit(name)))
-    db.run(query("take_places"))
+def take_places(db: Connection, name: str, placed: pl.DataFrame) -> pl.DataFrame:
+    """Store rows from `Vectors.placed`. Returns them with the subgroup that each `was` in."""
+    moves = db.frame(query("db/earlier_places"), name=name, placements=placed)
+    db.run(query("db/take_places"), name=name, placements=moves)
+    return moves
+
+
+def drop(db: Connection, name: str, patients: Sequence[int]) -> None:
+    if patients:
+        gone = "DELETE FROM memberships WHERE name = $name AND patient_id IN $patients"
+        db.run(gone, name=name, patients=list(patients))
+
+
+def refresh_centers(db: Connection, grouping: Grouping) -> None:
+    """Work out the centers from the members alone, so that they hold no trace of anyone else."""
+    subgroups = members(db, grouping.name)
+    entries = read_entries(db, grouping, list(subgroups)).filter(rank=1)
+    subgroup = pl.col("patient_id").replace_strict(subgroups, return_dtype=pl.Int32)
+    centers = (
+        entries.with_columns(subgroup=subgroup)
+        .with_columns(pl.col("length") / pl.col("patient_id").n_unique().over("subgroup"))
+        .group_by("subgroup", "position")
+        .agg(pl.col("length").sum())
+        .with_columns(name=pl.lit(grouping.name), resample=0)
+    )
+    db.run("DELETE FROM centers WHERE name = $name", name=grouping.name)
+    db.run("INSERT INTO centers BY NAME FROM means", means=centers)

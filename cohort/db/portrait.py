@@ -1,20 +1,22 @@
 """All that the figures and the report show of one patient."""
 
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from cohort.db.connection import Connection, queries
 from cohort.methods.tree_fit import fit_to_tree
 from cohort.model.arrays import Floats
 from cohort.model.tree import Tree
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Portrait:
-    """The frames are the queries in sql/queries/portrait.sql."""
+    """Each frame is the query of its name in sql/queries/db/portrait.sql."""
 
     status: dict[str, Any]
     edges: pl.DataFrame
@@ -26,7 +28,6 @@ class Portrait:
     levels: pl.DataFrame
     points: pl.DataFrame
     facts: pl.DataFrame
-    _: KW_ONLY
     trees: str = "clonal"
     rank: int = 1
     """With `trees`, the tree that `tree` and `branches` show."""
@@ -69,6 +70,22 @@ class Portrait:
             for row, known in zip(levels, ~np.isnan(levels) & has_tumor, strict=True)
         ]
         return fit_to_tree(self.best, levels, np.array(guesses)) * has_tumor
+
+
+def read_portraits(db: Connection, patients: Sequence[str]) -> list[Portrait]:
+    frames = {
+        part: db.frame(sql, patients=list(patients)) for part, sql in queries("db/portrait").items()
+    }
+    statuses = frames.pop("status")
+    by_patient = {part: it.partition_by("patient", as_dict=True) for part, it in frames.items()}
+    portraits = []
+    for status in statuses.iter_rows(named=True):
+        own: dict[str, Any] = {
+            part: by_patient[part].get((status["patient"],), frame.clear())
+            for part, frame in frames.items()
+        }
+        portraits.append(Portrait(status=status, **own))
+    return portraits
 
 
 def tree_of(edges: pl.DataFrame) -> Tree:

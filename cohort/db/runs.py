@@ -1,6 +1,14 @@
 """A job's entry in the table of runs."""
 
-from cohort.db.store import Connection, Store, query
+from cohort import __version__
+from cohort.db.connection import Connection, query
+from cohort.db.store import Store
+
+
+def start_run(db: Connection, command: str) -> int:
+    number = db.value("SELECT coalesce(max(run_id), 0) + 1 FROM runs")
+    db.insert("runs", {"run_id": [number], "command": [command], "program_version": [__version__]})
+    return number
 
 
 class Run:
@@ -12,14 +20,14 @@ class Run:
     def number(self, db: Connection) -> int:
         """A new one if another job has written since, so that later results have higher ones."""
         if self._number != db.value("SELECT max(run_id) FROM runs WHERE command <> 'import'"):
-            self._number = db.start_run(self._command)
+            self._number = start_run(db, self._command)
         return self._number
 
     def finish(self) -> None:
         """From now on, `changes` leaves out what the last finished job found."""
         if not self._number:
             with self._store.read() as db:
-                if not db.rows(f"{query('changes')} LIMIT 1", run=None, date=None):
+                if not db.rows(f"{query('db/changes')} LIMIT 1", run=None, date=None):
                     return
         with self._store.write() as db:
             db.run("UPDATE runs SET is_finished = true WHERE run_id = $run", run=self.number(db))

@@ -1,28 +1,28 @@
-"""The database file: the only code that connects to it, locks it or changes its schema."""
+"""The database file: the only code that connects to it, locks it or upgrades it."""
 
+import logging
 import os
 import shutil
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from functools import cache
-from importlib.resources import files
+from glob import escape
+from itertools import count
 from pathlib import Path
-from threading import Lock
 from typing import Any
 
 import duckdb
-import polars as pl
 from filelock import FileLock, Timeout
 
-from cohort import __version__
-from cohort.model import settings
+from cohort.db import schema
+from cohort.db.connection import Connection
 from cohort.model.errors import CohortError, UsageError
+
+log = logging.getLogger(__name__)
 
 WAIT_SECONDS = 600
 """How long a command waits for the others that are using the file."""
 
-_SQL = files("cohort.sql")
 _EVERY_CONNECTION = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -31,90 +31,6 @@ _EVERY_CONNECTION = {
 }
 _WRITER = {"storage_compatibility_version": "v1.0.0"}  # so that R and GUI clients can open it
 _READER = {"temp_directory": ""}
-_CONFIGURING = Lock()  # the readers in one process share their configuration
-
-
-@cache
-def query(name: str) -> str:
-    """The text of a query in sql/queries."""
-    return (_SQL / "queries" / f"{name}.sql").read_text("utf-8")
-
-
-def queries(name: str) -> list[str]:
-    """The statements of a file in sql/queries that has several."""
-    return query(name).split(";\n")
-
-
-@cache
-def _scripts(folder: str) -> list[tuple[str, str]]:
-    return sorted((file.name, file.read_text("utf-8")) for file in (_SQL / folder).iterdir())
-
-
-class _Stream:
-    """Shows DuckDB only a frame's Arrow stream, which it reads without pyarrow."""
-
-    def __init__(self, frame: pl.DataFrame) -> None:
-        self.__arrow_c_stream__ = frame.__arrow_c_stream__
-
-
-class Connection:
-    """An open database. Keyword arguments fill a statement's `$name` parameters."""
-
-    def __init__(self, raw: duckdb.DuckDBPyConnection) -> None:
-        self._raw = raw
-        self.discard = False
-        """Set to end a write without storing any of it."""
-
-    def run(self, sql: str, **parameters: Any) -> None:
-        self._raw.execute(sql, parameters).complete()
-
-    def rows(self, sql: str, **parameters: Any) -> list[tuple[Any, ...]]:
-        return self._raw.execute(sql, parameters).fetchall()
-
-    def value(self, sql: str, **parameters: Any) -> Any:
-        rows = self.rows(sql, **parameters)
-        return rows[0][0] if rows else None
-
-    def frame(self, sql: str, **parameters: Any) -> pl.DataFrame:
-        return pl.DataFrame(self._raw.sql(sql, params=parameters))
-
-    def register(self, name: str, frame: pl.DataFrame) -> None:
-        self._raw.register(name, _Stream(frame))
-
-    def insert(self, table: str, rows: Sequence[Sequence[Any]]) -> None:
-        """Bulk-load rows that have the table's columns, in its order."""
-        if rows:
-            schema = self.frame(f"FROM {table} LIMIT 0").schema
-            frame = pl.DataFrame(rows, schema, orient="row").fill_nan(None)
-            self.register("inserted", frame)
-            self.run(f"INSERT INTO {table} FROM inserted")
-
-    def start_run(self, command: str) -> int:
-        return self.value(query("start_run"), command=command, version=__version__)
-
-    def user_frame(self, sql: str) -> pl.DataFrame:
-        """Run one query that a user wrote. Only a reading connection is safe for it."""
-        try:
-            with _CONFIGURING:
-                if not self.value("SELECT current_setting('lock_configuration')"):
-                    self.run("SET enable_external_access = false; SET lock_configuration = true")
-            statements = self._raw.extract_statements(sql)
-            # A PIVOT is a MULTI statement, which first makes a temporary type for its columns.
-            reads = [s.type.name for s in statements] in (["SELECT"], ["EXPLAIN"], ["MULTI"])
-            if not reads or (result := self._raw.sql(sql)) is None:
-                raise UsageError("Give one query that only reads, such as a SELECT.")
-            # Selecting by position numbers repeated names. polars has no interval type.
-            columns = [
-                f"#{position}::TEXT AS {duckdb.ColumnExpression(name)}"
-                if str(kind) == "INTERVAL"
-                else f"#{position}"
-                for position, (name, kind) in enumerate(
-                    zip(result.columns, result.types, strict=True), 1
-                )
-            ]
-            return pl.DataFrame(result.project(", ".join(columns)))
-        except (duckdb.Error, pl.exceptions.ComputeError) as error:
-            raise UsageError(str(error)) from error
 
 
 class Store:
@@ -146,11 +62,19 @@ class Store:
             with self._gate():
                 raw = self._connect(self.path, read_only=True)
             with closing(raw):
-                if self._version(Connection(raw)) == len(_scripts("migrations")):
-                    yield Connection(raw)
+                connection = Connection(raw)
+                is_latest = self._version(connection) == schema.latest_version()
+                if is_latest and schema.has_current_views(connection):
+                    yield connection
                     return
+        if not self._is_writable():
+            raise CohortError(
+                f"{self.path} was written by another version of cohort and needs an upgrade, but "
+                "it or its folder is read-only. It is unchanged. Copy it to a folder that you can "
+                "write to, and open the copy."
+            )
         with self.write():
-            pass  # a writer migrates
+            pass  # a writer upgrades
         with self.read() as connection:
             yield connection
 
@@ -161,14 +85,16 @@ class Store:
             self._require_file()
         elif not self.path.parent.is_dir():
             raise UsageError(f"There is no folder {self.path.parent} to create the database in.")
+        if not self._is_writable():
+            raise CohortError(f"{self.path} or its folder is read-only. Nothing was changed.")
         with self._reporting(), self._gate(), _owner_only(), ExitStack() as stack:
             path, is_new = self.path, not self.path.exists()
             if is_new:
                 path = stack.enter_context(_drafts(path)) / path.name
             with closing(self._connect(path, read_only=False)) as raw:
                 connection = Connection(raw)
+                self._upgrade(connection, 0 if is_new else self._version(connection))
                 raw.begin()
-                _migrate(connection, 0 if is_new else self._version(connection))
                 yield connection
                 if connection.discard:
                     return
@@ -177,6 +103,39 @@ class Store:
                     connection.run("CHECKPOINT")
             if is_new:
                 path.replace(self.path)
+
+    def _upgrade(self, connection: Connection, version: int) -> None:
+        """Bring the tables and the views up to date in one transaction: whole, or not at all."""
+        latest = schema.latest_version()
+        if version == latest and schema.has_current_views(connection):
+            return
+        backup = self._back_up_old(connection, version) if 0 < version < latest else None
+        connection.run("BEGIN")
+        schema.migrate(connection, version)
+        schema.install_views(connection)
+        connection.run("COMMIT")
+        if backup:
+            log.warning(
+                "Upgraded %s from format %d to %d. A backup from before that is in %s.",
+                *(self.path, version, latest, backup),
+            )
+        elif version:
+            log.info("Reinstalled the views of %s.", self.path)
+
+    def _back_up_old(self, connection: Connection, version: int) -> Path:
+        """Under a name that is still free, since an earlier backup may hold other data."""
+        endings = ("" if number == 1 else f"-{number}" for number in count(1))
+        paths = (Path(f"{self.path}.format{version}-backup{ending}") for ending in endings)
+        backup = next(path for path in paths if not path.exists())
+        with _drafts(self.path) as folder:
+            _copy(connection, folder / "copy.duckdb")
+            (folder / "copy.duckdb").replace(backup)
+        return backup
+
+    def upgrade_backups(self) -> list[Path]:
+        """The backups that upgrades left beside the database."""
+        found = self.path.parent.glob(f"{escape(self.path.name)}.format*-backup*")
+        return sorted(path for path in found if path.suffix != ".lock")
 
     def back_up(self, target: Path) -> None:
         """Copy through DuckDB, since a copy of the file alone lacks what is still in its log."""
@@ -198,12 +157,16 @@ class Store:
     def _copied(self, beside: Path) -> Iterator[Path]:
         """A private copy of the database. Nobody else uses the database until it is given back."""
         with self.read():
-            pass  # which migrates it, or refuses it
+            pass  # which upgrades it, or refuses it
         with self._reporting(), self._gate(), _owner_only(), _drafts(beside) as folder:
             with closing(self._connect(self.path, read_only=False)) as raw:
                 Connection(raw).run("CHECKPOINT")
                 _copy(Connection(raw), folder / "copy.duckdb")
             yield folder / "copy.duckdb"
+
+    def _is_writable(self) -> bool:
+        """DuckDB writes its log beside the file, so the folder counts too."""
+        return all(os.access(it, os.W_OK) for it in (self.path, self.path.parent) if it.exists())
 
     def _require_file(self) -> None:
         if not self.path.is_file():
@@ -250,7 +213,7 @@ class Store:
             version = connection.value("SELECT max(version) FROM migrations")
         except (duckdb.CatalogException, duckdb.BinderException) as error:
             raise self._foreign() from error
-        if version > len(_scripts("migrations")):
+        if version > schema.latest_version():
             raise UsageError(
                 f"{self.path} has format version {version}, which is newer than this program "
                 "knows. Upgrade cohort."
@@ -259,24 +222,6 @@ class Store:
 
     def _foreign(self) -> UsageError:
         return UsageError(f"{self.path} is not a cohort database. Check --db.")
-
-
-def _migrate(connection: Connection, version: int) -> None:
-    """Apply the migrations after `version`. The views and the default settings follow them."""
-    pending = _scripts("migrations")[version:]
-    for number, (name, script) in enumerate(pending, version + 1):
-        connection.run(script)
-        connection.run(
-            "INSERT INTO migrations VALUES ($number, $name, $version, DEFAULT)",
-            number=number,
-            name=name,
-            version=__version__,
-        )
-    if pending:
-        for _, script in _scripts("views"):
-            connection.run(script)
-        connection.run("DELETE FROM settings WHERE patient_id = -1")
-        connection.insert("settings", [(-1, *default) for default in settings.DEFAULTS.items()])
 
 
 @contextmanager

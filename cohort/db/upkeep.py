@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from cohort.db.store import Connection, query
+from cohort.db import groupings
+from cohort.db.connection import Connection, query
 
 _OWNERS = {
     "patient_id": "patients",
@@ -14,7 +15,7 @@ _OWNERS = {
 
 def check(db: Connection) -> pl.DataFrame:
     """A row for each kind of fault found. There are no foreign keys, so references are queried."""
-    counts = db.rows(query("check"))
+    counts = db.rows(query("db/check"))
     for table, column in _columns(db):
         if _OWNERS.get(column, table) != table:
             strays = f"FROM {table} ANTI JOIN {_OWNERS[column]} USING ({column}) WHERE {column} > 0"
@@ -26,15 +27,18 @@ def check(db: Connection) -> pl.DataFrame:
 
 def erase(db: Connection, patient_id: int, patient: str) -> None:
     """Delete the patient's rows, their part in the centers, and any grouping that names them."""
+    from cohort.db.memberships import refresh_centers  # it loads scipy.sparse
+
     columns = _columns(db)
     naming = "SELECT name FROM groupings WHERE contains(filter, $quoted)"
     for (name,) in db.rows(naming, quoted="'" + patient.replace("'", "''") + "'"):
         for table in ("groupings", "gaps", "centers", "flows", "memberships", "news"):
             db.run(f"DELETE FROM {table} WHERE name = $name", name=name)
-    db.run(f"CREATE TEMP TABLE emptier AS FROM memberships WHERE patient_id = {patient_id}")
+    emptier = db.column(f"SELECT name FROM memberships WHERE patient_id = {patient_id}")
     for table in (table for table, column in columns if column == "patient_id"):
         db.run(f"DELETE FROM {table} WHERE patient_id = {patient_id}")
-    db.run(query("refresh_centers"))
+    for name in emptier:
+        refresh_centers(db, groupings.named(db, name))
 
 
 def _columns(db: Connection) -> list[tuple[str, str]]:

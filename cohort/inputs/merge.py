@@ -7,11 +7,14 @@ a clash: it is refused, unless the user lets the later one replace the earlier.
 from dataclasses import dataclass
 from typing import Any
 
-from cohort.db.store import Connection, query
+from cohort.db.connection import Connection, query
 from cohort.inputs.readers.batch import Batch, Part
 from cohort.model.errors import InputError
 
 _NAMED = ("patient", "sample", "variant")
+_UPDATE = (
+    "UPDATE {table} AS a SET {assignments} FROM resolved AS b WHERE {same_key} AND ({differs})"
+)
 _WHOLES = {"edges": "another tree", "spans": "other segments"}
 
 
@@ -35,19 +38,19 @@ class Merge:
     def values(self) -> list[str]:
         return self.value_columns.replace(",", "").split()
 
-    def run(self, db: Connection, batch: Batch, replace: bool) -> int:
-        """Returns the number of rows added or altered."""
+    def run(self, db: Connection, batch: Batch, patients: list[int], replace: bool) -> int:
+        """`patients` are those of the batch. Returns the number of rows added or altered."""
         db.register(f"new_{self.table}", batch[self.table].with_row_index("place"))
         types = {name: kind for name, kind, *_ in db.rows(f"DESCRIBE {self.table}")}
         parts = self._sql_parts(types, set(batch[self.table].columns), replace)
-        db.run(query("merge_stage").format(**parts))
+        db.run(query("inputs/merge_stage").format(**parts, patients=", ".join(map(str, patients))))
         changed = 0
         if db.value("SELECT count(*) FROM repeated"):
-            db.run(query("merge_resolve").format(**parts))
-            for clash in [] if replace else db.rows(query("merge_clash").format(**parts)):
+            db.run(query("inputs/merge_resolve").format(**parts))
+            for clash in [] if replace else db.rows(query("inputs/merge_clash").format(**parts)):
                 raise self._refusal(db, batch, *clash)
-            changed = db.value(query("merge_update").format(**parts))
-        return changed + db.value(query("merge_insert").format(**parts))
+            changed = db.value(_UPDATE.format(**parts))
+        return changed + db.value(query("inputs/merge_insert").format(**parts))
 
     def _sql_parts(self, types: dict[str, str], given: set[str], replace: bool) -> dict[str, str]:
         """What the `merge_*.sql` templates take. None of it is text from a user."""

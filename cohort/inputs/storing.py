@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from cohort.db.store import Connection, Store, query
+from cohort.db.connection import Connection, query
+from cohort.db.runs import start_run
+from cohort.db.store import Store
 from cohort.inputs.merge import Merge
 from cohort.inputs.readers.batch import Batch
 from cohort.model.errors import UsageError
@@ -70,35 +72,36 @@ def store_batch(store: Store, batch: Batch, replace: bool, dry_run: bool) -> Imp
     patients = pl.concat([nobody, *(frame.unique() for frame in named)]).unique()
     files = _summarize(batch, patients)
     with store.write(create=True) as db:
-        db.register("new_patients", patients)
-        changed = {"patients": db.value(query("import_patients"))}
-        db.run(query("touched"))
+        changed = {"patients": db.value(query("inputs/import_patients"), new_patients=patients)}
+        touched = db.column(
+            "SELECT patient_id FROM patients SEMI JOIN named USING (patient)", named=patients
+        )
         if "variants" in batch:
-            _adopt_fuller_names(db, batch)
+            _adopt_fuller_names(db, batch, touched)
         for merge in _MERGES:
             if merge.table in batch:
                 if merge.table == "measurements":
                     _look_up_ids(db, batch)
-                changed[merge.table] = merge.run(db, batch, replace)
-        _check_builds(db, batch)
+                changed[merge.table] = merge.run(db, batch, touched, replace)
+        _check_builds(db, batch, touched)
         db.discard = dry_run or (store.path.exists() and not any(changed.values()))
         if any(changed.values()):
-            batch.notes += _join_segments(db)
-            db.run(query("refresh_fingerprints"))
-            _check_sizes(db)
-            db.start_run("import")
+            batch.notes += _join_segments(db, touched)
+            db.run(query("inputs/refresh_fingerprints"), patients=touched)
+            _check_sizes(db, touched)
+            start_run(db, "import")
     left_out = [(str(s.path), *row) for s in batch.sources for row in sorted(s.left_out)]
     schema = {"file": pl.String, "line": pl.Int64, "reason": pl.String}
     return Imported(files, changed, pl.DataFrame(left_out, schema, orient="row"), batch.notes)
 
 
-def _adopt_fuller_names(db: Connection, batch: Batch) -> None:
+def _adopt_fuller_names(db: Connection, batch: Batch, patients: list[int]) -> None:
     """Make `1:500`, `1:500:A>G` and an id at that place one variant, under the fullest name."""
-    db.register("new_variants", batch["variants"])
-    aliases = db.frame(query("variant_aliases"))
+    aliases = db.frame(
+        query("inputs/variant_aliases"), new_variants=batch["variants"], patients=patients
+    )
     if len(aliases):
-        db.register("aliases", aliases)
-        db.run(query("rename_variants"))
+        db.run(query("inputs/rename_variants"), aliases=aliases)
         renamed = batch["variants"].join(
             aliases, ["patient", "variant"], "left", maintain_order="left"
         )
@@ -109,7 +112,14 @@ def _adopt_fuller_names(db: Connection, batch: Batch) -> None:
 
 def _look_up_ids(db: Connection, batch: Batch) -> None:
     """Swap the measurements' keys for stored ids, once, rather than in each pass over them."""
-    samples, variants = db.frame(query("sample_ids")), db.frame(query("variant_ids"))
+    samples = db.frame(
+        "SELECT DISTINCT key AS sample_key, patient_id, sample_id FROM new_samples "
+        "JOIN patients USING (patient) JOIN samples USING (patient_id, sample) WHERE key NOTNULL"
+    )
+    variants = db.frame(
+        "SELECT key AS variant_key, variant_id FROM new_variants "
+        "JOIN patients USING (patient) JOIN variants USING (patient_id, variant)"
+    )
     batch["variants"] = batch["variants"].clear()  # stored by now, and large
     db.register("new_variants", batch["variants"])
     batch["measurements"] = (
@@ -122,27 +132,36 @@ def _look_up_ids(db: Connection, batch: Batch) -> None:
     )
 
 
-def _check_builds(db: Connection, batch: Batch) -> None:
-    for patient, builds in db.rows(query("mixed_builds")):
+def _check_builds(db: Connection, batch: Batch, patients: list[int]) -> None:
+    mixed = """
+        SELECT patient, list(DISTINCT build ORDER BY build) AS builds FROM sample_sheet
+        WHERE build NOTNULL AND patient_id IN $patients
+        GROUP BY patient HAVING len(builds) > 1 ORDER BY patient"""
+    for patient, builds in db.rows(mixed, patients=patients):
         rows = batch["samples"].filter(pl.col("build").is_not_null(), patient=patient)
         cause = f"the samples of {patient} are on different genome builds, {' and '.join(builds)}"
         raise batch.error(rows.row(-1, named=True), "build", cause, "Lift them over to one build")
 
 
-def _join_segments(db: Connection) -> list[str]:
-    if not db.value("SELECT count(*) FROM segments SEMI JOIN touched USING (patient_id)"):
+def _join_segments(db: Connection, patients: list[int]) -> list[str]:
+    if not db.rows("SELECT 1 FROM segments WHERE patient_id IN $ids LIMIT 1", ids=patients):
         return []
-    db.run(query("join_segments"))
+    db.run(query("inputs/join_segments"), patients=patients)
+    gaps = db.rows(query("inputs/segment_gaps"), patients=patients)
     return [
         f"{patient}, {sample}: {missed:,} of {measured:,} variants lie in no copy-number segment"
         if measured
         else f"{patient}, {sample}: there are no variants yet for its copy-number segments"
-        for patient, sample, measured, missed in db.rows(query("segment_gaps"))
+        for patient, sample, measured, missed in gaps
     ]
 
 
-def _check_sizes(db: Connection) -> None:
-    for patient, n_variants, n_samples in db.rows(query("oversized"), limit=MAX_CELLS):
+def _check_sizes(db: Connection, patients: list[int]) -> None:
+    oversized = """
+        SELECT patient, n_variants, count(*) AS n_samples
+        FROM samples JOIN patients USING (patient_id)
+        WHERE patient_id IN $patients GROUP BY ALL HAVING n_variants * n_samples > $limit"""
+    for patient, n_variants, n_samples in db.rows(oversized, patients=patients, limit=MAX_CELLS):
         raise UsageError(
             f"{patient} would have {n_variants:,} variants in {n_samples:,} samples, which is past "
             f"the limit of {MAX_CELLS:,} for their product. Check that this is one patient."

@@ -4,13 +4,15 @@ import ctypes
 import os
 import threading
 import time
+import traceback
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import cache
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from cohort.model.errors import CohortError
+from cohort.model.errors import CohortError, Failure
 
 Result = TypeVar("Result")
 
@@ -21,11 +23,15 @@ class _Overdue(BaseException):
 
 def attempt_all(
     function: Callable[[Any], Result], arguments: Sequence[Any], seconds: float
-) -> list[Result | str]:
+) -> list[Result | Failure]:
     """Each argument's result, or why there is none."""
-    # The matrices are small: more threads would only spin, and could change the rounding.
-    with _thread_pools().limit(limits=1):
+    with one_thread():
         return [_attempt(function, argument, seconds) for argument in arguments]
+
+
+def one_thread() -> AbstractContextManager[Any]:
+    """The matrices are small: more threads would only spin, and could change the rounding."""
+    return _thread_pools().limit(limits=1)
 
 
 @cache
@@ -33,7 +39,7 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _attempt(function: Callable[[Any], Result], argument: Any, seconds: float) -> Result | str:
+def _attempt(function: Callable[[Any], Result], argument: Any, seconds: float) -> Result | Failure:
     # A signal reaches only the main thread, and Dask computes in others.
     interrupt = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(_Overdue)
     timer = threading.Timer(seconds, ctypes.pythonapi.PyThreadState_SetAsyncExc, interrupt)
@@ -45,13 +51,17 @@ def _attempt(function: Callable[[Any], Result], argument: Any, seconds: float) -
             timer.cancel()
             timer.join()
     except _Overdue:
-        return f"it passed the time limit of {seconds:g} s (see --timeout)"
+        return _failure(f"it passed the time limit of {seconds:g} s (see --timeout)")
     except MemoryError:
-        return "it ran out of memory"
+        return _failure("it ran out of memory")
     except CohortError as error:
-        return str(error)
+        return _failure(str(error))
     except Exception as error:
-        return f"{type(error).__name__}: {error}"
+        return _failure(f"{type(error).__name__}: {error}")
+
+
+def _failure(reason: str) -> Failure:
+    return Failure(reason, traceback.format_exc())
 
 
 def end_with(parent: int) -> None:

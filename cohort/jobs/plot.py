@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cohort.db import groupings
-from cohort.db.portrait import Portrait
-from cohort.db.store import Connection, Store, queries
+from cohort.db.connection import Connection
+from cohort.db.portrait import Portrait, read_portraits
 from cohort.model.errors import UsageError, unknown
 from cohort.outputs.figures.canvas import encode
 from cohort.outputs.figures.drawing import draw_on, picture
@@ -19,6 +19,10 @@ from cohort.outputs.files import write_whole
 
 if TYPE_CHECKING:
     from cohort.db.overview import Overview
+
+Subject: TypeAlias = "Portrait | Overview"
+WITHOUT_TREE = ("boxes", "flow", "pairs")
+"""The figures of a patient that need no tree."""
 
 
 def check(
@@ -38,21 +42,13 @@ def check(
         raise UsageError(f"{path} must end in .png, .svg or .pdf.")
 
 
-def read_portraits(db: Connection, patients: Sequence[str]) -> list[Portrait]:
-    status, *frames = (db.frame(sql, patients=list(patients)) for sql in queries("portrait"))
-    parts = [(frame.clear(), frame.partition_by("patient", as_dict=True)) for frame in frames]
-    return [
-        Portrait(row, *(groups.get((row["patient"],), empty) for empty, groups in parts))
-        for row in status.iter_rows(named=True)
-    ]
-
-
-def portrait(store: Store, patient: str, trees: str, rank: int, samples: Sequence[str]) -> Portrait:
-    with store.read() as db:
-        [found] = read_portraits(db, [patient])
-        if samples:
-            seeds = "FROM seeding_clones WHERE patient = $patient AND source_sample = $source"
-            found = replace(found, seeds=db.frame(seeds, patient=patient, source=samples[0]))
+def portrait(
+    db: Connection, patient: str, trees: str, rank: int, samples: Sequence[str]
+) -> Portrait:
+    [found] = read_portraits(db, [patient])
+    if samples:
+        seeds = "FROM seeding_clones WHERE patient = $patient AND source_sample = $source"
+        found = replace(found, seeds=db.frame(seeds, patient=patient, source=samples[0]))
     known = found.levels["sample"].unique(maintain_order=True)
     for sample in samples:
         if sample not in known:
@@ -60,14 +56,13 @@ def portrait(store: Store, patient: str, trees: str, rank: int, samples: Sequenc
     return replace(found, trees=trees, rank=rank, pair=tuple(dict.fromkeys(samples)))
 
 
-def overview(store: Store, name: str) -> "Overview":
+def overview(db: Connection, name: str) -> "Overview":
     from cohort.db.overview import Overview  # it loads scipy
 
-    with store.read() as db:
-        return Overview.read(db, groupings.named(db, name))
+    return Overview.read(db, groupings.named(db, name))
 
 
-def plot(kind: str, subject: "Portrait | Overview", ax: Axes | None, path: Path | None) -> Figure:
+def plot(kind: str, subject: Subject, ax: Axes | None, path: Path | None) -> Figure:
     figure = draw_on(ax, kind, subject) if ax else picture(kind, subject)
     if path:
         write_whole(path, encode(figure, path.suffix[1:].lower()))

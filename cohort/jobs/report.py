@@ -3,6 +3,7 @@
 A page's first line marks it as the report's, and has a stamp of all that the page shows.
 """
 
+import logging
 import re
 from collections.abc import Iterator
 from hashlib import sha256
@@ -12,13 +13,16 @@ import polars as pl
 
 from cohort import __version__
 from cohort.db import groupings
-from cohort.db.store import Store, query
-from cohort.jobs.plot import read_portraits
-from cohort.jobs.update import Progress
-from cohort.jobs.workers import Task, Workers, batched
-from cohort.model.errors import UsageError
+from cohort.db.connection import query
+from cohort.db.portrait import read_portraits
+from cohort.db.store import Store
+from cohort.jobs.workers import Progress, Task, Workers
+from cohort.model.batches import batched
+from cohort.model.errors import Failure, UsageError
 from cohort.outputs.files import write_whole
 from cohort.outputs.report import cohort_page, patient_page
+
+log = logging.getLogger(__name__)
 
 _MARK = "<!doctype html><!-- cohort report: {} -->\n"
 _BATCH_PATIENTS, _BATCH_CELLS = 100, 600_000
@@ -33,7 +37,7 @@ def write_report(
     if is_alone and any(map(_stamp, folder.glob("patients/*.html"))):
         raise UsageError(f"{folder} holds the report of other patients too. Name another folder.")
     with store.read() as db:
-        rows = db.rows(query("report_stamps"), patient=patient)
+        rows = db.rows(query("jobs/report_stamps"), patient=patient)
         latest = db.rows("FROM runs ORDER BY run_id DESC LIMIT 1")
     paths = {name: index if is_alone else folder / _address(name) for name, *_ in rows}
     stamps = {name: _digest(shown) for name, _, shown in rows}
@@ -55,9 +59,10 @@ def write_report(
     states: dict[str, tuple[str, str | None]] = dict.fromkeys(paths, ("unchanged", None))
     pages = workers.map(patient_page, tasks(), list(stale.values()))
     for done, (name, page) in enumerate(pages, 1):
-        if isinstance(page, str):
+        if isinstance(page, Failure):
+            log.info("The page of %s failed: %s\n%s", name, page.reason, page.traceback or "")
             paths[name].unlink(missing_ok=True)
-            states[name] = "failed", page
+            states[name] = "failed", page.reason
         else:
             write_whole(paths[name], _MARK.format(stamps[name]).encode() + page)
             states[name] = "drawn", None
@@ -74,8 +79,8 @@ def _cohort_page(store: Store, links: dict[str, str]) -> bytes:
     from cohort.db.overview import Overview  # it loads scipy
 
     with store.read() as db:
-        patients = db.frame(query("report_patients"))
-        changes = db.frame(query("changes"), run=None, date=None)
+        patients = db.frame(query("jobs/report_patients"))
+        changes = db.frame(query("db/changes"), run=None, date=None)
         overviews = [Overview.read(db, grouping) for grouping in groupings.stored(db).values()]
     return cohort_page(patients, links, changes, overviews)
 

@@ -7,15 +7,20 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from cohort.model.errors import CohortError, UsageError
+from cohort.model.batches import batched
+from cohort.model.errors import CohortError, Failure, UsageError
 from cohort.model.settings import TIMEOUT_SECONDS
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")
+Progress = Callable[[int, int], None]
+"""Called with the patients done so far, and their total."""
 
 _LARGE_CELLS = 50_000  # a patient who could exhaust memory, and so needs a process apart
 _CHUNK_PATIENTS, _CHUNK_CELLS = 8, 20_000
 _QUEUED_CHUNKS, _QUEUED_CELLS = 16, 600_000  # for each worker, to last while a batch is saved
+
+_KILLED = Failure("its worker was killed, probably for lack of memory")
 
 
 class Task(NamedTuple, Generic[Key]):
@@ -24,18 +29,6 @@ class Task(NamedTuple, Generic[Key]):
     argument: Any
     cells: int
     """The patient's variants times their samples."""
-
-
-def batched(items: Iterable[Key], share: Callable[[Key], float]) -> Iterator[list[Key]]:
-    """Lists of items, each ended as soon as their shares add up to 1."""
-    batch, filled = [], 0.0
-    for item in items:
-        batch.append(item)
-        if (filled := filled + share(item)) >= 1:
-            yield batch
-            batch, filled = [], 0.0
-    if batch:
-        yield batch
 
 
 @dataclass(frozen=True)
@@ -50,7 +43,7 @@ class Workers:
 
     def map(
         self, function: Callable[[Any], Result], tasks: Iterable[Task[Key]], cells: Sequence[int]
-    ) -> Iterator[tuple[Key, Result | str]]:
+    ) -> Iterator[tuple[Key, Result | Failure]]:
         """Each task's result, or why there is none, as they finish. `cells` are the tasks'."""
         from cohort.jobs.guard import attempt_all
 
@@ -61,7 +54,7 @@ class Workers:
             return
         with closing(_Dask(self.scheduler) if self.scheduler else _Local(count)) as pool:
 
-            def submit(chunk: list[Task[Key]]) -> Future[list[Result | str]]:
+            def submit(chunk: list[Task[Key]]) -> Future[list[Result | Failure]]:
                 arguments = [task.argument for task in chunk]
                 return pool.submit(attempt_all, function, arguments, self.timeout)
 
@@ -74,10 +67,10 @@ class Workers:
 
 def _stream(
     pool: "_Local | _Dask",
-    submit: Callable[[list[Task[Key]]], Future[list[Result | str]]],
+    submit: Callable[[list[Task[Key]]], Future[list[Result | Failure]]],
     chunks: Iterator[list[Task[Key]]],
-) -> Iterator[tuple[Key, Result | str]]:
-    pending: dict[Future[list[Result | str]], list[Task[Key]]] = {}
+) -> Iterator[tuple[Key, Result | Failure]]:
+    pending: dict[Future[list[Result | Failure]], list[Task[Key]]] = {}
 
     def has_room() -> bool:
         cells = sum(task.cells for chunk in pending.values() for task in chunk)
@@ -99,13 +92,8 @@ def _stream(
                 yield from zip((task.key for task in chunk), future.result(), strict=True)
                 continue
             for task in chunk:
-                killed = pool.died(alone := submit([task]))
-                yield (
-                    task.key,
-                    "its worker was killed, probably for lack of memory"
-                    if killed
-                    else alone.result()[0],
-                )
+                alone = submit([task])
+                yield task.key, _KILLED if pool.died(alone) else alone.result()[0]
 
 
 class _Local:

@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from cohort.methods.clustering import cluster_variants
-from cohort.methods.clustering.flags import level_flags
+from cohort.methods.clustering.flags import crowded_arms, level_flags
 from cohort.methods.monitoring import Course, follow
 from cohort.methods.naming import name_clusters
 from cohort.methods.ordering import NothingToOrderError, Ordering, order_clones
@@ -14,8 +14,8 @@ from cohort.methods.parsimony import parsimony_tree
 from cohort.model import arrays
 from cohort.model.arrays import Bools, Floats, Ints
 from cohort.model.errors import CohortError
+from cohort.model.patient import Patient
 from cohort.model.reads import Reads
-from cohort.model.settings import Settings
 from cohort.model.tree import Tree
 
 MAX_SAMPLES = 250
@@ -23,37 +23,20 @@ _ENOUGH_VAF, _ENOUGH_VARIANTS = 0.05, 3  # for a follow-up sample to help shape 
 
 
 @dataclass(frozen=True)
-class Patient:
-    settings: Settings
-    reads: Reads
-    samples: list[str]
-    is_normal: Bools
-    is_follow_up: Bools
-    """Plasma, or a panel."""
-    days: Floats
-    materials: list[str | None]
-    bare_calls: Bools
-    """Variants by samples: called, but with no counts to say at what level."""
-    labels: list[str]
-    """The user's cluster labels."""
-    clusters: Ints
-    """Each variant's index in `labels`, or -1."""
-    left_out: Bools
-    """The variants that the user's tool put in no cluster."""
-    earlier: list[str | None]
-    """Each variant's last cluster. Only names depend on it."""
-    earlier_names: list[str]
-
-
-@dataclass(frozen=True)
 class Clusters:
     names: list[str]
     flags: list[str | None]
+    arms: list[str | None]
     of_variants: Ints
     """An index in `names`, or below 0 for an unassigned variant."""
     probability: Floats
     inferred: Bools
     """The variants that no label of the user's placed."""
+
+    def names_of_variants(self) -> np.ndarray:
+        """None for an unassigned variant."""
+        names = np.array([*self.names, None], dtype=object)
+        return names[np.where(self.of_variants < 0, len(self.names), self.of_variants)]
 
 
 @dataclass(frozen=True)
@@ -72,7 +55,6 @@ class Analysis:
     followed: Followed | None = None
     note: str | None = None
     """Why there is no clonal tree."""
-    failure: str | None = None
 
 
 def analyse(patient: Patient) -> Analysis:
@@ -111,7 +93,14 @@ def _cluster(patient: Patient, reads: Reads) -> Clusters:
     found = cluster_variants(reads, given, len(labels), eligible, patient.settings.seed)
     names = name_clusters(found.clusters, labels, patient.earlier, patient.earlier_names)
     flags = level_flags(reads, found.clusters, len(names))
-    return Clusters(names, flags, found.clusters, found.probability, eligible & (given < 0))
+    return Clusters(
+        names=names,
+        flags=flags,
+        arms=crowded_arms(patient.arms, found.clusters, len(names)),
+        of_variants=found.clusters,
+        probability=found.probability,
+        inferred=eligible & (given < 0),
+    )
 
 
 def _order(patient: Patient, clusters: Clusters, is_tumor: Bools) -> Ordering:
@@ -135,9 +124,8 @@ def _order(patient: Patient, clusters: Clusters, is_tumor: Bools) -> Ordering:
 
 def _follow(patient: Patient, clusters: Clusters, tree: Tree) -> Followed:
     nodes = {name: node for node, name in enumerate(tree.names)}
-    clones = np.array([*(nodes.get(name, -1) for name in clusters.names), -1, -1])[
-        clusters.of_variants
-    ]
+    of_clusters = np.array([nodes.get(name, -1) for name in clusters.names])
+    clones = np.where(clusters.of_variants < 0, -1, of_clusters[clusters.of_variants.clip(0)])
     variants = np.flatnonzero(clones >= 0)
     samples = np.flatnonzero(
         ~patient.is_normal & ~np.isin(patient.samples, patient.settings.exclude_samples)

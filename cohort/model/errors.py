@@ -1,6 +1,7 @@
 """The errors that users see. The command line catches their base class once."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -38,10 +39,22 @@ class InputError(UsageError):
         return f"{self.file}{line}{column}: {self.cause}. {self.remedy}."
 
 
+class StaleWarning(UserWarning):
+    """A stored result is out of date: its inputs, settings or method changed, or a rerun failed."""
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why one patient's work gave no result. The other patients' work goes on."""
+
+    reason: str
+    traceback: str | None = None
+
+
 def unknown(what: str, name: str, known: Iterable[str]) -> UsageError:
     """The error for a name that does not exist, with the names that were probably meant."""
     names = list(known)
-    hints = names if len(names) <= 12 else get_close_matches(name, names)
+    hints = names if len(names) <= 12 else get_close_matches(str(name), names)
     return UsageError(
         f"There is no {what} {name!r}." + (f" Try: {', '.join(hints)}." if hints else "")
     )

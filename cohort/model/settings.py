@@ -66,8 +66,9 @@ class Settings:
     driver_genes: Sequence[str] = _names("Genes whose variants are drivers, in the whole cohort")
 
     @classmethod
-    def from_json(cls, text: str) -> "Settings":
-        return cls(**json.loads(text))
+    def of(cls, entries: Sequence[str]) -> "Settings":
+        """From members of a JSON object, such as `"seed":0`, as the database keeps them."""
+        return cls(**json.loads(f"{{{','.join(entries)}}}"))
 
 
 MEANINGS = {setting.name: setting.metadata["meaning"] for setting in fields(Settings)}
@@ -80,8 +81,8 @@ def check_name(name: str) -> str:
     return name
 
 
-def encode(name: str, value: Any) -> str:
-    """A setting's value as it is stored, in JSON, once it has been checked."""
+def checked(name: str, value: Any) -> Any:
+    """A setting's value, from what a user typed or passed."""
     rules = Settings.__dataclass_fields__[check_name(name)].metadata
     try:
         parsed = rules["parse"](value)
@@ -89,7 +90,7 @@ def encode(name: str, value: Any) -> str:
         parsed = None
     if parsed is None:
         raise UsageError(f"{name} takes {rules['expects']}, not {value!r}.")
-    return json.dumps(parsed, ensure_ascii=False)
+    return parsed
 
 
 def as_text(value: Any) -> str:

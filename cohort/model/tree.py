@@ -8,9 +8,6 @@ if TYPE_CHECKING:
     from cohort.model.arrays import Floats
 
 Kind = Literal["clonal", "parsimony", "imported"]
-Method = Literal["ward", "average", "complete", "single", "kmeans"]
-Lengths = Literal["linear", "sqrt", "profile"]
-"""How trees are grouped: by which method, and on which scale of their edges."""
 
 NORMAL = -1
 """The parent of a node that arises from normal cells. As an index it is the last of a list."""

@@ -22,29 +22,25 @@ SELECT patient, treatment, start_date, coalesce(start_day, start_date - zero) AS
     end_date, coalesce(end_day, end_date - zero) AS end_day
 FROM treatments JOIN patients USING (patient_id) LEFT JOIN day_zero USING (patient_id);
 
--- A depth of 0 is no measurement, whatever VAF or CCF stands beside it.
+-- Copy number in a variant's own row wins over its segment's.
 CREATE OR REPLACE VIEW analysis_measurements AS
-SELECT patient_id, sample_id, variant_id, alt_reads, total_reads,
-    nullif(total_reads, 0) AS depth,
-    CASE WHEN total_reads = 0 THEN NULL ELSE coalesce(alt_reads / total_reads, vaf) END AS vaf,
-    CASE WHEN total_reads = 0 THEN NULL ELSE ccf END AS ccf,
-    total_reads ISNULL AND vaf ISNULL AND ccf ISNULL AND alt_reads IS DISTINCT FROM 0 AS has_no_level,
-    vaf AS reported_vaf, ccf_sd, normal_cn, var_read_prob,
+SELECT own.* REPLACE (
     coalesce(own.major_cn, segment.major_cn) AS major_cn,
     CASE WHEN own.major_cn ISNULL THEN segment.minor_cn ELSE own.minor_cn END AS minor_cn
+)
 FROM measurements AS own
 LEFT JOIN segment_copies AS segment USING (patient_id, sample_id, variant_id);
 
-CREATE OR REPLACE VIEW analysis_samples AS
-SELECT patient_id, sample_id, sample, material IS NOT DISTINCT FROM 'normal' AS is_normal,
-    coalesce(material = 'plasma' OR assay = 'panel', false) AS is_follow_up, day, material,
-    purity, error_rate, calls_only, calls_only AND assay IS DISTINCT FROM 'panel' AS covers_all_sites
-FROM sample_sheet;
+-- A depth of 0 is no measurement, whatever VAF or CCF stands beside it.
+CREATE OR REPLACE VIEW measured_levels AS
+SELECT * REPLACE (
+    CASE WHEN total_reads = 0 THEN NULL ELSE coalesce(alt_reads / total_reads, vaf) END AS vaf,
+    CASE WHEN total_reads = 0 THEN NULL ELSE ccf END AS ccf
+), vaf AS reported_vaf
+FROM analysis_measurements;
 
 CREATE OR REPLACE VIEW analysis_variants AS
-SELECT patient_id, variant_id, variant, nullif(label, '') AS label,
-    label IS NOT DISTINCT FROM '' AS is_left_out, coalesce(cluster, nullif(label, '')) AS earlier,
-    coalesce(chr IN ('X', 'Y'), false) AS on_sex_chromosome
+SELECT variants.*, coalesce(cluster, nullif(label, '')) AS earlier
 FROM variants LEFT JOIN assignments USING (patient_id, variant_id);
 
 CREATE OR REPLACE VIEW analysis_names AS
@@ -53,7 +49,7 @@ SELECT patient_id, list(DISTINCT cluster ORDER BY cluster) AS names FROM cluster
 CREATE OR REPLACE VIEW all_reads AS
 SELECT patient, sample, variant, alt_reads, total_reads, vaf, reported_vaf, ccf,
     major_cn, minor_cn, material IS NOT DISTINCT FROM 'normal' AS is_normal
-FROM analysis_measurements
+FROM measured_levels
 JOIN sample_sheet USING (patient_id, sample_id)
 JOIN variants USING (patient_id, variant_id);
 

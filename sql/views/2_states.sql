@@ -1,43 +1,68 @@
 -- Settings, and which patients are stale.
 
 CREATE OR REPLACE VIEW cohort_settings AS
-SELECT name, arg_max(value, patient_id) AS value, max(patient_id) = 0 AS is_set
-FROM settings WHERE patient_id <= 0 GROUP BY name;
+SELECT name, coalesce(own.value, usual.value) AS value, usual.value AS usual_value,
+    own.value NOTNULL AS is_set
+FROM default_settings AS usual LEFT JOIN (FROM settings WHERE patient_id = 0) AS own USING (name);
 
--- Each patient's settings, as one JSON object. Patient 0 stands for those who have none of their own.
+-- Each patient's settings, and those of them that are not at their default. Patient 0 stands for
+-- the patients who have none of their own.
 CREATE OR REPLACE VIEW settings_in_force AS
-SELECT scopes.patient_id,
-    '{' || string_agg('"' || shared.name || '":' || coalesce(own.value, shared.value), ','
-        ORDER BY shared.name) || '}' AS settings
-FROM (SELECT DISTINCT greatest(patient_id, 0) AS patient_id FROM settings) AS scopes
-CROSS JOIN (FROM cohort_settings WHERE name <> 'driver_genes') AS shared  -- no result depends on it
-LEFT JOIN settings AS own ON own.patient_id = scopes.patient_id AND own.name = shared.name
-GROUP BY scopes.patient_id;
+WITH scopes AS (
+    SELECT patient_id FROM settings UNION SELECT 0
+), entries AS (
+    SELECT scopes.patient_id, shared.name,
+        '"' || shared.name || '":' || coalesce(own.value, shared.value) AS entry,
+        coalesce(own.value, shared.value) <> usual_value AS is_unusual
+    FROM scopes
+    CROSS JOIN (FROM cohort_settings WHERE name <> 'driver_genes') AS shared  -- no result depends on it
+    LEFT JOIN settings AS own ON own.patient_id = scopes.patient_id AND own.name = shared.name
+)
+SELECT patient_id, list(entry ORDER BY name) AS settings,
+    coalesce(list(entry ORDER BY name) FILTER (is_unusual), []) AS unusual_settings
+FROM entries GROUP BY patient_id;
 
 CREATE OR REPLACE VIEW current_analyses AS
 SELECT * EXCLUDE (superseded_by) FROM analyses WHERE superseded_by ISNULL;
 
+-- An analysis stands while its inputs, its method and each setting that it read are unchanged, and
+-- any setting that it did not know is at its default.
 CREATE OR REPLACE VIEW patient_states AS
 WITH inputs AS (
-    SELECT patients.*, coalesce(n_samples, 0) AS n_samples,
-        coalesce(settings, (SELECT settings FROM settings_in_force WHERE patient_id = 0)) AS settings
+    SELECT patient_id, patient, fingerprint, n_variants, coalesce(n_samples, 0) AS n_samples,
+        coalesce(own.settings, shared.settings) AS settings,
+        coalesce(own.unusual_settings, shared.unusual_settings) AS unusual_settings, method
     FROM patients
-    LEFT JOIN settings_in_force USING (patient_id)
+    LEFT JOIN settings_in_force AS own USING (patient_id)
     LEFT JOIN (
-        SELECT patient_id, count(*) FILTER (NOT is_normal) AS n_samples
-        FROM analysis_samples GROUP BY patient_id
+        SELECT patient_id, count(*) FILTER (material IS DISTINCT FROM 'normal') AS n_samples
+        FROM sample_sheet GROUP BY patient_id
     ) USING (patient_id)
+    CROSS JOIN (SELECT settings, unusual_settings FROM settings_in_force WHERE patient_id = 0) AS shared
+    CROSS JOIN current_method
 )
-SELECT inputs.*, analysis.* EXCLUDE (patient_id, fingerprint, settings),
+SELECT inputs.*, analysis.run_id, analysis.note, origin, search, n_passing, reason AS failure,
+    CASE
+        WHEN analysis.run_id ISNULL THEN 'not yet analysed'
+        WHEN inputs.fingerprint <> analysis.fingerprint THEN 'the data changed'
+        WHEN NOT list_has_all(inputs.settings, analysis.settings) THEN 'the settings changed'
+        WHEN NOT list_has_all(analysis.settings, unusual_settings) THEN 'the settings changed'
+        WHEN inputs.method <> analysis.method THEN 'the method changed'
+    END AS why_stale,
     CASE
         WHEN inputs.fingerprint ISNULL THEN 'empty'
-        WHEN inputs.fingerprint IS DISTINCT FROM analysis.fingerprint THEN 'stale'
-        WHEN inputs.settings <> analysis.settings THEN 'stale'
-        WHEN failure NOTNULL THEN 'failed'
+        WHEN reason NOTNULL THEN 'failed'
+        WHEN why_stale NOTNULL THEN 'stale'
         ELSE 'current'
-    END AS state,
-    inputs.fingerprint = analysis.fingerprint AS same_inputs
-FROM inputs LEFT JOIN current_analyses AS analysis USING (patient_id);
+    END AS state
+FROM inputs
+LEFT JOIN current_analyses AS analysis USING (patient_id)
+LEFT JOIN failures ON failures.patient_id = inputs.patient_id AND failures.fingerprint = inputs.fingerprint
+    AND failures.settings = inputs.settings AND failures.method = inputs.method;
+
+CREATE OR REPLACE VIEW patient_failures AS
+SELECT patient, reason, traceback, run_id, started_at AS failed_at
+FROM failures JOIN patients USING (patient_id) JOIN runs USING (run_id);
 
 CREATE OR REPLACE VIEW sum_rule_conflicts AS
 SELECT patient, samples.sample, parent, children, excess, p_negative, other.sample AS reversed_in,
@@ -60,9 +85,7 @@ SELECT patient, state, n_samples, n_variants, coalesce(n_clusters, 0) AS n_clust
             CASE WHEN n_flagged > 0 THEN 'a cluster is flagged' END,
             CASE WHEN looks_swapped THEN 'a sample looks swapped' END
         ), '')
-        WHEN same_inputs ISNULL THEN 'not yet analysed'
-        WHEN same_inputs THEN 'the settings changed'
-        ELSE 'the data changed'
+        ELSE why_stale
     END AS note
 FROM patient_states
 LEFT JOIN (

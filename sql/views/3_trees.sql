@@ -22,23 +22,6 @@ SELECT patient, rank, probability, passes_sum_rule, node AS clone, parent,
 FROM tree_edges LEFT JOIN node_drivers USING (patient, trees, node)
 WHERE trees = 'clonal';
 
--- Centromeres are in megabases, for chromosomes 1 to 22: near enough for GRCh37 and GRCh38 alike.
-CREATE OR REPLACE VIEW cluster_arms AS
-WITH placed AS (
-    SELECT patient, cluster, chr || CASE WHEN pos < 1e6 * coalesce([
-        123, 93, 91, 50, 48, 60, 60, 45, 46, 40, 53, 36, 18, 17, 19, 37, 25, 18, 26, 28, 12, 15
-    ][try_cast(chr AS UTINYINT)], CASE WHEN chr = 'X' THEN 60 ELSE 11 END) THEN 'p' ELSE 'q' END AS arm
-    FROM variant_clusters WHERE pos NOTNULL AND cluster NOTNULL
-), counts AS (
-    SELECT *, count(*) AS n FROM placed GROUP BY ALL
-), shares AS (
-    SELECT *, sum(n) OVER (PARTITION BY patient, cluster) AS in_cluster,
-        sum(n) OVER (PARTITION BY patient, arm) AS on_arm, sum(n) OVER (PARTITION BY patient) AS total
-    FROM counts
-)
-SELECT patient, cluster, arm FROM shares
-WHERE n >= 4 AND n >= 0.8 * in_cluster AND on_arm - n < 0.5 * (total - in_cluster);
-
 CREATE OR REPLACE VIEW patient_clusters AS
 SELECT patient, cluster, clusters.n_variants, clone NOTNULL AS in_tree, nullif(concat_ws('; ',
     flag,
@@ -48,7 +31,6 @@ SELECT patient, cluster, clusters.n_variants, clone NOTNULL AS in_tree, nullif(c
 FROM patients
 JOIN current_analyses USING (patient_id)
 JOIN clusters USING (patient_id, run_id)
-LEFT JOIN cluster_arms USING (patient, cluster)
 LEFT JOIN (
     SELECT patient, node AS cluster, node AS clone FROM tree_edges WHERE trees = 'clonal' AND rank = 1
 ) USING (patient, cluster);
@@ -56,7 +38,7 @@ LEFT JOIN (
 -- Clones are numbered as they first appeared, so a new one changes no other's color.
 CREATE OR REPLACE VIEW clone_colors AS
 SELECT patient, clone, row_number() OVER (
-    PARTITION BY patient ORDER BY min(run_id), min(is_imported), try_cast(clone AS DOUBLE), clone
+    PARTITION BY patient ORDER BY min(run_id), min(is_imported), natural_order(clone)
 ) AS number
 FROM (
     SELECT patient_id, run_id, cluster AS clone, false AS is_imported FROM clusters
@@ -101,7 +83,8 @@ WHERE (source.day > target.day) IS NOT TRUE;
 
 CREATE OR REPLACE VIEW tree_history AS
 SELECT patient, run_id, started_at AS reported_at, superseded_by ISNULL AS is_current, trees,
-    probability, passes_sum_rule, node, parent, length, support, settings, program_version
+    probability, passes_sum_rule, node, parent, length, support,
+    '{' || array_to_string(settings, ',') || '}' AS settings, program_version
 FROM patients
 JOIN analyses USING (patient_id)
 JOIN runs USING (run_id)

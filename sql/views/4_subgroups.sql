@@ -3,19 +3,6 @@
 CREATE OR REPLACE VIEW patient_subgroups AS
 SELECT name, patient, subgroup, confidence, distance FROM memberships JOIN patients USING (patient_id);
 
--- Each vector, for each of a grouping's options for `lengths`.
-CREATE OR REPLACE VIEW scaled_vectors AS
-SELECT 'linear' AS lengths, patient_id, run_id, trees, rank, position, length FROM vectors
-UNION ALL
-SELECT 'sqrt', patient_id, run_id, trees, rank, position, sqrt(length) FROM vectors
-UNION ALL
-SELECT 'profile', patient_id, run_id, trees, rank, CASE WHEN position = '0' THEN 'trunk' ELSE 'branch ' || row_number() OVER (
-    PARTITION BY patient_id, trees, rank, position = '0' ORDER BY length DESC
-) END, sqrt(length) FROM vectors
-UNION ALL
-SELECT 'profile', patient_id, run_id, trees, rank, 'level ' || level, round(sum(length), 12)
-FROM vectors WHERE level > 1 GROUP BY patient_id, run_id, trees, rank, level;
-
 CREATE OR REPLACE VIEW subgroup_members AS
 SELECT name, subgroup, patient_id, trees, lengths, count(*) OVER (PARTITION BY name, subgroup) AS size
 FROM memberships JOIN groupings USING (name);

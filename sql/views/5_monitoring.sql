@@ -46,11 +46,7 @@ JOIN samples USING (patient_id, sample_id)
 JOIN variants USING (patient_id, variant_id);
 
 CREATE OR REPLACE VIEW cohort_changes AS
-SELECT list_position([
-        'returned', 'emerged', 'expanded', 'failed', 'swap', 'detected', 'tree', 'split', 'merge',
-        'subgroup', 'declined', 'cleared'
-    ], change) AS urgency,
-    patient, change, sample, clone, detail, run_id, started_at AS reported_at
+SELECT urgency, patient, change, sample, clone, detail, run_id, started_at AS reported_at
 FROM (
     SELECT run_id, patient, change, sample, clone, detail
     FROM news JOIN patients USING (patient_id) LEFT JOIN samples USING (patient_id, sample_id)
@@ -58,4 +54,4 @@ FROM (
     SELECT run_id, change, printf('%s: subgroup %s became %s', name,
         array_to_string(old, ' and '), array_to_string(new, ' and ')) AS detail
     FROM subgroup_history
-) JOIN runs USING (run_id);
+) JOIN runs USING (run_id) JOIN change_urgency USING (change);

@@ -2,8 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from io import StringIO
 from pathlib import Path
 from typing import TextIO
+
+import polars as pl
 
 from cohort.inputs.readers import (
     cbioportal,
@@ -56,7 +59,18 @@ def read(paths: Iterable[Path], options: Options) -> Batch:
     files = dict.fromkeys(
         pairtree.main_file(file) for path in paths for file in _files(path, batch)
     )
-    for table in _tables(block for file in files for block in _read_file(file, batch)):
+    return _filled(batch, (block for file in files for block in _read_file(file, batch)))
+
+
+def read_frame(frame: pl.DataFrame, options: Options) -> Batch:
+    """A frame is read as the table that it would be in a file, with its header on line 1."""
+    batch, label = Batch(options), Path("frame")
+    stream = StringIO(frame.write_csv(separator="\t"))
+    return _filled(batch, _read_stream(label, label, stream, batch))
+
+
+def _filled(batch: Batch, blocks: Iterable[Block]) -> Batch:
+    for table in _tables(blocks):
         format = table.layout.format
         if format.name in _RESHAPERS and len(table.cells):
             table = _RESHAPERS[format.name](table, batch)

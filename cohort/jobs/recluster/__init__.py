@@ -1,40 +1,54 @@
 """The recluster job: regroup the cohort from its stored vectors, if they or the options changed."""
 
+import logging
 from hashlib import sha256
 
 import polars as pl
 
-from cohort.db.groupings import Grouping, chosen, read_entries
+from cohort.db.connection import Connection
+from cohort.db.groupings import chosen
 from cohort.db.runs import Run
-from cohort.db.store import Connection, Store, query
+from cohort.db.store import Store
+from cohort.model import versions
 from cohort.model.errors import UsageError
+from cohort.model.grouping import Grouping
+
+log = logging.getLogger(__name__)
 
 _MOST_SUBGROUPS = 200
 
 
 def recluster(store: Store, run: Run, grouping: Grouping) -> None:
     with store.read() as db:
-        patients = db.frame(query("grouping_patients"), trees=grouping.trees)
+        patients = db.frame(
+            "SELECT patient, patient_id, run_id FROM tree_shapes WHERE trees = $trees ORDER BY ALL",
+            trees=grouping.trees,
+        )
         if grouping.where:
             patients = patients.join(
                 chosen(db, grouping.where), "patient", "semi", maintain_order="left"
             )
         _check_size(db, grouping, len(patients))
         seed = int(db.value("SELECT value FROM cohort_settings WHERE name = 'seed'"))
-        fingerprint = sha256(f"{grouping}{seed}{patients.write_csv()}".encode()).hexdigest()
+        inputs = f"{grouping} {versions.SUBGROUPS} {seed} {patients.write_csv()}"
+        fingerprint = sha256(inputs.encode()).hexdigest()
         if db.rows("FROM groupings WHERE fingerprint = $new", new=fingerprint):
+            log.info("The grouping %s is current.", grouping.name)
             return
-        db.register("chosen", patients)
-        entries = read_entries(db, grouping)
 
-    from cohort.jobs.recluster.saving import Regrouping  # it loads the numeric libraries
+        # These load the numeric libraries, which a job with nothing to do can spare.
+        from cohort.db.memberships import read_entries
+        from cohort.jobs.recluster.division import NamedDivision
 
-    regrouping = Regrouping(grouping, entries, seed)
+        entries = read_entries(db, grouping, patients["patient_id"].to_list())
+
+    log.info("Patients to group in %s: %d.", grouping.name, len(patients))
+    division = NamedDivision(grouping, entries, seed)
     with store.write() as db:
-        db.register("grouped", patients)
-        lost_one = db.rows("FROM grouped ANTI JOIN patients USING (patient_id, patient) LIMIT 1")
+        removed = "FROM grouped ANTI JOIN patients USING (patient_id, patient) LIMIT 1"
+        lost_one = db.rows(removed, grouped=patients)
         if not lost_one:
-            regrouping.save(db, run.number(db), fingerprint)
+            division.save(db, run.number(db), fingerprint)
     if lost_one:  # a patient who was removed meanwhile must leave no trace in the centers
         recluster(store, run, grouping)
 

@@ -1,115 +1,151 @@
 """An analysis as rows of the tables that hold it."""
 
-from collections.abc import Iterator, Sequence
-from itertools import compress
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from cohort.db.patients import Job
-from cohort.methods.analysis import Analysis, Followed
+from cohort.methods.analysis import Analysis, Clusters, Followed
+from cohort.methods.clustering import OUTLIER
 from cohort.methods.monitoring.detection import Detection
 from cohort.methods.ordering import Ordering
+from cohort.model.arrays import Ints
+from cohort.model.patient import Patient
+from cohort.model.rows import Rows
 from cohort.model.tree import Tree
 
-Rows = Iterator[tuple[str, tuple[Any, ...]]]
-"""(table, row), with the row's patient and run left off."""
 
-
-def analysis_rows(job: Job, analysis: Analysis) -> Rows:
+def summary(analysis: Analysis) -> dict[str, Any]:
+    """Its own columns in the table `analyses`."""
     ordering = analysis.ordering
-    search: tuple[object, ...] = (None,) * 5
+    return {
+        "note": analysis.note,
+        "origin": ordering and ("polyclonal" if ordering.polyclonal else "monoclonal"),
+        "search": ordering and ("exact" if ordering.is_exact else "bounded"),
+        "n_passing": ordering and ordering.n_passing,
+        "resolving_clusters": ordering and ordering.resolving_clusters,
+        "resolving_samples": ordering and ordering.resolving_samples,
+    }
+
+
+def add_analysis(rows: Rows, patient: Patient, analysis: Analysis) -> None:
     if analysis.parsimony:
-        yield from _tree_rows("parsimony", 1, analysis.parsimony)
-    if found := analysis.clusters:
-        sizes = np.bincount(found.of_variants + 2, minlength=len(found.names) + 2)[2:].tolist()
-        yield from (("clusters", row) for row in zip(found.names, sizes, found.flags, strict=True))
-    if ordering:
-        yield from _ordering_rows(ordering, [job.sample_ids[name] for name in ordering.samples])
+        _add_tree(rows, "parsimony", 1, analysis.parsimony)
+    if analysis.clusters:
+        _add_clusters(rows, patient, analysis.clusters)
+    if ordering := analysis.ordering:
+        columns = [patient.samples.index(name) for name in ordering.samples]
+        _add_ordering(rows, ordering, patient.sample_ids[columns])
         if analysis.followed:
-            yield from _course_rows(job, analysis.followed, ordering.trees[0].tree.names)
-        search = (
-            "polyclonal" if ordering.polyclonal else "monoclonal",
-            "exact" if ordering.is_exact else "bounded",
-            ordering.n_passing,
-            ordering.resolving_clusters,
-            ordering.resolving_samples,
-        )
-    yield (
-        "analyses",
-        (job.fingerprint, job.settings, analysis.failure, analysis.note, *search, None),
+            _add_course(rows, patient, analysis.followed, ordering.trees[0].tree.names)
+
+
+def _add_clusters(rows: Rows, patient: Patient, found: Clusters) -> None:
+    sizes = np.bincount(found.of_variants[found.of_variants >= 0], minlength=len(found.names))
+    rows.extend("clusters", cluster=found.names, n_variants=sizes, flag=found.flags, arm=found.arms)
+    rows.extend(
+        "assignments",
+        variant_id=patient.variant_ids[found.inferred],
+        cluster=found.names_of_variants()[found.inferred],
+        probability=found.probability[found.inferred],
+        is_outlier=found.of_variants[found.inferred] == OUTLIER,
+        overrides=patient.settings.clusters == "inferred",
     )
 
 
-def _tree_rows(
+def _add_tree(
+    rows: Rows,
     kind: str,
     rank: int,
     tree: Tree,
     probability: float | None = None,
     passes: bool | None = None,
     support: Sequence[float] | None = None,
-) -> Rows:
-    yield "trees", (kind, rank, probability, passes)
-    for node, edge in enumerate(tree.edges()):
-        yield "edges", (kind, rank, *edge, support[node] if support else None)
+) -> None:
+    rows.add("trees", trees=kind, rank=rank, probability=probability, passes_sum_rule=passes)
+    parents, nodes, lengths = zip(*tree.edges(), strict=True)
+    rows.extend(
+        "edges", trees=kind, rank=rank, parent=parents, node=nodes, length=lengths, support=support
+    )
 
 
-def _ordering_rows(ordering: Ordering, sample_ids: Sequence[int]) -> Rows:
-    best, passes = ordering.trees[0].tree, ordering.n_passing > 0
+def _add_ordering(rows: Rows, ordering: Ordering, sample_ids: Ints) -> None:
+    passes = ordering.n_passing > 0
     for kind, trees in (("clonal", ordering.trees), ("pruned", ordering.pruned)):
         for rank, one in enumerate(trees, 1):
-            yield from _tree_rows(kind, rank, one.tree, one.probability, passes, one.support)
+            _add_tree(rows, kind, rank, one.tree, one.probability, passes, one.support)
 
-    cells = np.argwhere(ordering.measured).tolist()
-    shares = ordering.fractions
-    columns = (
-        shares.cluster_ccf,
-        shares.clone_fraction,
-        shares.low,
-        shares.high,
-        shares.p_negative,
+    names = np.array([*ordering.trees[0].tree.names, None], dtype=object)  # NORMAL is the last
+    clone, sample = cells = np.nonzero(ordering.measured)
+    rows.extend(
+        "fractions",
+        sample_id=sample_ids[sample],
+        clone=names[clone],
+        **{name: values[cells] for name, values in vars(ordering.fractions).items()},
+        is_present=ordering.present[cells],
     )
-    values = np.stack(columns, axis=2)[ordering.measured].tolist()
-    present = ordering.present[ordering.measured].tolist()
-    for (clone, sample), row, is_present in zip(cells, values, present, strict=True):
-        yield "fractions", (sample_ids[sample], best.names[clone], *row, is_present)
-    for target, clone in np.argwhere(ordering.seeds.any(axis=2)).tolist():
-        sources = list(compress(sample_ids, ordering.seeds[target, clone]))
-        yield "seedings", (sample_ids[target], best.names[clone], sources)
+    target, clone = np.nonzero(ordering.seeds.any(axis=2))
+    sources = [sample_ids[is_source].tolist() for is_source in ordering.seeds[target, clone]]
+    rows.extend("seedings", target_id=sample_ids[target], clone=names[clone], source_ids=sources)
     for found in ordering.conflicts:
-        family = (*best.names, None)[found.parent], [best.names[child] for child in found.children]
-        other = None if found.reversed_in is None else sample_ids[found.reversed_in]
-        yield (
+        rows.add(
             "conflicts",
-            (sample_ids[found.sample], *family, found.excess, found.p_negative, other),
+            sample_id=sample_ids[found.sample],
+            parent=names[found.parent],
+            children=names[found.children].tolist(),
+            excess=found.excess,
+            p_negative=found.p_negative,
+            reversed_in=None if found.reversed_in is None else sample_ids[found.reversed_in],
         )
 
 
-def _course_rows(job: Job, followed: Followed, clones: Sequence[str]) -> Rows:
-    course, patient, samples = followed.course, job.patient, followed.samples.tolist()
-    ids = [job.sample_ids[patient.samples[sample]] for sample in samples]
-    for column, (sample, call) in enumerate(zip(samples, _calls(course.tumor), strict=True)):
-        when = float(patient.days[sample]), patient.materials[sample]
-        yield "burdens", (ids[column], *call, *when, bool(course.looks_swapped[column]))
-    events: dict[tuple[int, ...], tuple[str, int]] = {
-        (e.clone, e.sample): (e.event, ids[e.earlier]) for e in course.events
-    }
-    for cell, call in zip(
-        np.ndindex(course.clones.detected.shape), _calls(course.clones), strict=True
-    ):
-        yield "detections", (ids[cell[1]], clones[cell[0]], *call, *events.get(cell, (None, None)))
+def _add_course(rows: Rows, patient: Patient, followed: Followed, clones: Sequence[str]) -> None:
+    course, ids = followed.course, patient.sample_ids[followed.samples].tolist()
+    rows.extend(
+        "burdens",
+        sample_id=ids,
+        tumor_fraction=course.tumor.prevalence,
+        **_call(course.tumor),
+        day=patient.days[followed.samples],
+        material=[patient.materials[sample] for sample in followed.samples],
+        looks_swapped=course.looks_swapped,
+    )
+    events, earlier_ids = np.full((2, len(clones), len(ids)), None)
+    for event in course.events:
+        events[event.clone, event.sample] = event.event
+        earlier_ids[event.clone, event.sample] = ids[event.earlier]
+    rows.extend(
+        "detections",
+        sample_id=ids * len(clones),
+        clone=[clone for clone in clones for _ in ids],
+        prevalence=course.clones.prevalence,
+        **_call(course.clones),
+        event=events,
+        earlier_id=earlier_ids,
+    )
     for fit in course.growth:
-        yield (
-            "growths",
-            (clones[fit.clone], ids[fit.first], ids[fit.last], fit.rate, fit.low, fit.high),
+        span = {"first_id": ids[fit.first], "last_id": ids[fit.last]}
+        rows.add(
+            "growths", clone=clones[fit.clone], **span, rate=fit.rate, low=fit.low, high=fit.high
         )
-    for row, column in np.argwhere(course.hot).tolist():
-        yield "hot_measurements", (ids[column], int(job.variant_ids[followed.variants[row]]))
+    for alert in course.alerts:
+        rows.add(
+            "alerts",
+            change=alert.change,
+            sample_id=ids[alert.sample],
+            clone=None if alert.clone is None else clones[alert.clone],
+            detail=alert.detail,
+        )
+    variant, sample = np.nonzero(course.hot)
+    rows.extend(
+        "hot_measurements",
+        sample_id=patient.sample_ids[followed.samples[sample]],
+        variant_id=patient.variant_ids[followed.variants[variant]],
+    )
 
 
-def _calls(found: Detection) -> Iterator[tuple[Any, ...]]:
+def _call(found: Detection) -> dict[str, Any]:
     status = np.select(
         [found.detected, np.isnan(found.prevalence)], ["detected", "not_measured"], "not_detected"
     )
-    columns = (status, found.prevalence, found.low, found.high, found.limit)
-    return zip(*(column.ravel().tolist() for column in columns), strict=True)
+    return {"status": status, "low": found.low, "high": found.high, "detection_limit": found.limit}

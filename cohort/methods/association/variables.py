@@ -7,11 +7,10 @@ import numpy as np
 import polars as pl
 from scipy.stats.contingency import crosstab, expected_freq
 
-from cohort.db.groupings import attributes, strays
-from cohort.db.store import Connection, query
-from cohort.methods.association import statistics as association
+from cohort.methods.association import statistics
 from cohort.methods.association.statistics import Test
 from cohort.model.arrays import Ints
+from cohort.model.attributes import strays
 from cohort.model.phrases import listed
 
 _MOST_CATEGORIES = 20
@@ -38,14 +37,6 @@ class Facts:
     """A row for each member, in the same order."""
     drivers: pl.DataFrame
     """driver, subgroup, carriers, others"""
-
-    @classmethod
-    def read(cls, db: Connection, name: str) -> "Facts":
-        members = db.frame(query("members"), name=name)
-        known = members.select("patient").join(
-            attributes(db), "patient", "left", maintain_order="left"
-        )
-        return cls(members, known.drop("patient"), db.frame(query("driver_counts"), name=name))
 
     def endpoints(self) -> dict[str, pl.DataFrame | str]:
         """For each survival endpoint: subgroup, months and died; or else why it is unclear."""
@@ -80,7 +71,7 @@ def associate(facts: Facts) -> pl.DataFrame:
         "p", nulls_last=True, maintain_order=True
     )
     p_values = found["p"].drop_nulls().to_list()
-    adjusted = pl.Series(association.adjusted(p_values) if p_values else [], dtype=pl.Float64)
+    adjusted = pl.Series(statistics.adjusted(p_values) if p_values else [], dtype=pl.Float64)
     adjusted = adjusted.extend_constant(None, len(found) - len(p_values))
     return found.select(
         pl.exclude("detail"),
@@ -127,7 +118,7 @@ def _attribute(known: pl.DataFrame) -> _Outcome:
     values = known["value"]
     if values.dtype.is_numeric() and values.n_unique() > 2:
         medians = known.group_by("subgroup").median().sort("subgroup").rows()
-        test = association.of_numbers(known["subgroup"].to_numpy(), values.to_numpy())
+        test = statistics.of_numbers(known["subgroup"].to_numpy(), values.to_numpy())
         return test, "median " + _each((group, f"{median:.4g}") for group, median in medians)
     if values.n_unique() > min(_MOST_CATEGORIES, len(known) - 1):
         return None, "it has too many different values"
@@ -135,7 +126,7 @@ def _attribute(known: pl.DataFrame) -> _Outcome:
     expected = expected_freq(table)
     level = ((table - expected) ** 2 / expected).sum(axis=0).round(9).argmax()
     name = f"{levels[level]:g}" if values.dtype.is_numeric() else levels[level]
-    return association.of_counts(table), f"{name}: {_shares(groups, table, level)}"
+    return statistics.of_counts(table), f"{name}: {_shares(groups, table, level)}"
 
 
 def survival_outcome(known: pl.DataFrame) -> _Outcome:
@@ -145,17 +136,17 @@ def survival_outcome(known: pl.DataFrame) -> _Outcome:
         return None, "there are no events"
 
     def median(part: pl.DataFrame) -> str:
-        months, share = association.survival_curve(*_arrays(part.drop("subgroup")))
+        months, share = statistics.survival_curve(*_arrays(part.drop("subgroup")))
         return next((f"{time:.3g}" for time in months[share <= 0.5 + 1e-9]), "not reached")
 
     parts = known.sort("subgroup").partition_by("subgroup", maintain_order=True)
     medians = _each((part["subgroup"][0], median(part)) for part in parts)
-    return association.of_survival(*_arrays(known)), f"median months {medians}"
+    return statistics.of_survival(*_arrays(known)), f"median months {medians}"
 
 
 def _driver(counts: pl.DataFrame) -> _Outcome:
     table = counts.select("carriers", "others").to_numpy()
-    test = association.of_counts(table) if len(table) > 1 and table[:, 1].any() else None
+    test = statistics.of_counts(table) if len(table) > 1 and table[:, 1].any() else None
     return test, _shares(counts["subgroup"].to_numpy(), table, 0)
 
 

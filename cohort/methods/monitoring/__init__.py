@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cohort.methods.monitoring.alerts import Alert, alerts
 from cohort.methods.monitoring.detection import Detection, Sites, detect, hot_sites
 from cohort.methods.monitoring.events import Event, Growth, events, growth
 from cohort.methods.prevalence import background_vaf, prevalence
@@ -30,6 +31,7 @@ class Course:
     looks_swapped: Bools
     events: list[Event]
     growth: list[Growth]
+    alerts: list[Alert]
 
 
 def follow(
@@ -60,13 +62,15 @@ def follow(
     hot[rows] = hot_sites(sites)
     each = _with_ancestors(detect(sites.without(hot[rows]), settings.alpha), tree)
     tumor = _burden(each, tree)
+    swapped, happened = _looks_swapped(each), list(events(each, tumor, days, materials))
     return Course(
-        tumor,
-        each,
-        hot,
-        _looks_swapped(each),
-        list(events(each, tumor, days, materials)),
-        list(growth(each, days, materials, settings.alpha)),
+        tumor=tumor,
+        clones=each,
+        hot=hot,
+        looks_swapped=swapped,
+        events=happened,
+        growth=list(growth(each, days, materials, settings.alpha)),
+        alerts=list(alerts(tumor, each, happened, swapped, days, materials)),
     )
 
 

@@ -5,19 +5,10 @@ import json
 import numpy as np
 import polars as pl
 
-from cohort.methods.prevalence import prevalence
 from cohort.model.arrays import Floats, Ints
 from cohort.model.errors import UsageError
 from cohort.model.reads import Reads
 from cohort.outputs.exports.request import Request
-
-
-def _tumors(request: Request) -> tuple[list[str], Reads]:
-    """The measured tumor samples, in order of arrival."""
-    patient, ids = request.job.patient, request.job.sample_ids
-    measured = ~np.isnan(patient.reads.vaf_or_half_ccf()).all(axis=0) & ~patient.is_normal
-    columns = sorted(np.flatnonzero(measured).tolist(), key=lambda s: ids[patient.samples[s]])
-    return [patient.samples[s] for s in columns], patient.reads.of_samples(np.array(columns, int))
 
 
 def _counts(request: Request, reads: Reads) -> tuple[Ints, Ints]:
@@ -38,7 +29,7 @@ def _numbered(clusters: pl.Series) -> pl.Series:
 
 def clonevol(request: Request) -> pl.DataFrame:
     """ClonEvol takes only clustered variants, with clusters numbered from 1, in percent."""
-    variants, (samples, reads) = request.variants, _tumors(request)
+    variants, samples, reads = request.tumors.variants, request.tumors.samples, request.tumors.reads
     alt, depth = (reads.vaf * np.ceil(reads.depth)).round(), np.ceil(reads.depth)
     cells: dict[str, Floats] = {
         "vaf": (100 * reads.vaf).round(10),
@@ -64,7 +55,8 @@ def clonevol(request: Request) -> pl.DataFrame:
 
 def pyclone_vi(request: Request) -> pl.DataFrame:
     """A row for every variant and sample, since PyClone-VI drops a variant that lacks one."""
-    names, (samples, reads) = request.variants["variant"], _tumors(request)
+    samples, reads = request.tumors.samples, request.tumors.reads
+    names = request.tumors.variants["variant"]
     alt, depth = _counts(request, reads)
     variant, sample = np.indices(alt.shape).reshape(2, -1)
     table = {"mutation_id": names[variant], "sample_id": pl.Series(samples)[sample]}
@@ -79,13 +71,10 @@ def pyclone_vi(request: Request) -> pl.DataFrame:
 
 
 def pairtree(request: Request) -> pl.DataFrame:
-    variants, (_, reads) = request.variants, _tumors(request)
-    alt, depth = _counts(request, reads)
-    counted = Reads(**vars(reads) | {"ccf": np.full(alt.shape, np.nan)})
-    clusters = variants["cluster"].fill_null("").rank("dense").to_numpy().astype(int) - 1
-    chance = (1 / np.maximum(prevalence(counted, clusters).per_vaf, 1)).round(6)
+    alt, depth = _counts(request, request.tumors.reads)
+    chance = request.tumors.clonal_vaf().round(6)
     lists = {"var_reads": alt, "total_reads": depth, "var_read_prob": chance}
-    return variants.select(
+    return request.tumors.variants.select(
         id=pl.format("s{}", pl.int_range(pl.len())),
         name="variant",
         **{
@@ -97,12 +86,12 @@ def pairtree(request: Request) -> pl.DataFrame:
 
 def pairtree_parameters(request: Request) -> str:
     groups: dict[int | None, list[str]] = {}
-    for row, number in enumerate(_numbered(request.variants["cluster"])):
+    for row, number in enumerate(_numbered(request.tumors.variants["cluster"])):
         groups.setdefault(number, []).append(f"s{row}")
     unassigned = groups.pop(None, [])
     return json.dumps(
         {
-            "samples": _tumors(request)[0],
+            "samples": request.tumors.samples,
             "clusters": [groups[number] for number in range(1, len(groups) + 1)],
             "garbage": unassigned if groups else [],
         }

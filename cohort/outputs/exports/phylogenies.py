@@ -5,7 +5,8 @@ import re
 import numpy as np
 import polars as pl
 
-from cohort.db.store import query
+from cohort.db import config
+from cohort.db.connection import query
 from cohort.model.tree import NORMAL, Tree
 from cohort.outputs.exports.request import Request
 
@@ -14,7 +15,7 @@ _STEPS = 256  # in a percent. A power of 2 keeps fishplot's own sums exact.
 
 def edges(request: Request) -> pl.DataFrame:
     chosen = {"patient": request.patient, "trees": request.trees, "all": request.all}
-    found = request.db.frame(query("export_edges"), **chosen)
+    found = request.db.frame(query("outputs/edges"), **chosen)
     return request.some(found, f"{request.trees} tree" if request.trees else "tree")
 
 
@@ -47,8 +48,8 @@ def fishplot(request: Request) -> pl.DataFrame:
     fishplot refuses children that sum to more than their parent, and a clone that is 0 and then
     returns. So cluster sizes are sums of clone fractions, and a gap is filled with one step.
     """
-    excluded = list(request.job.patient.settings.exclude_samples)
-    course = request.db.frame(query("export_course"), patient=request.patient, excluded=excluded)
+    excluded = list(config.in_force(request.db, request.one_patient()).exclude_samples)
+    course = request.db.frame(query("outputs/course"), patient=request.patient, excluded=excluded)
     first = request.some(course, "clonal tree").filter(sample=course["sample"][0])
     tree = Tree.from_edges(
         (parent, clone, 1) for parent, clone in first.select("parent", "clone").rows()
@@ -77,5 +78,5 @@ def fishplot(request: Request) -> pl.DataFrame:
 
 def revolver(request: Request) -> pl.DataFrame:
     return request.some(
-        request.db.frame(query("export_revolver"), patient=request.patient), "clonal tree"
+        request.db.frame(query("outputs/revolver"), patient=request.patient), "clonal tree"
     )

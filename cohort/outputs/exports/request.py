@@ -5,17 +5,16 @@ from functools import cached_property
 
 import polars as pl
 
-from cohort.db.patients import Job, read_jobs
-from cohort.db.store import Connection
+from cohort.db.connection import Connection
+from cohort.db.patients import TumorReads
 from cohort.model.errors import UsageError
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Request:
     db: Connection
     what: str
     patient: str | None
-    patient_id: int | None
     trees: str | None
     all: bool
 
@@ -33,13 +32,7 @@ class Request:
         return frame
 
     @cached_property
-    def job(self) -> Job:
-        """The patient as analysis sees them, with not-called sites filled in."""
-        self.one_patient()
-        return read_jobs(self.db, [self.patient_id or 0])[0]
-
-    @cached_property
-    def variants(self) -> pl.DataFrame:
-        """In the order of the job's rows."""
-        chosen = "FROM variant_clusters WHERE patient = $patient ORDER BY variant"
-        return self.some(self.db.frame(chosen, patient=self.one_patient()), "variant")
+    def tumors(self) -> TumorReads:
+        found = TumorReads.read(self.db, self.one_patient())
+        self.some(found.variants, "variant")
+        return found

@@ -51,5 +51,10 @@ def _draw(kind: str, subject: "Portrait | Overview", ax: Axes) -> str | None:
 
 
 def _warning(patient: Portrait) -> str:
-    stale = f"Out of date: {patient.status['note']}. " * (patient.status["state"] == "stale")
-    return stale + "No tree passes the sum rule. " * (patient.status["n_passing"] == 0)
+    status = patient.status
+    warning = ""
+    if status["state"] == "stale":
+        warning = f"Out of date: {status['note']}. "
+    elif status["state"] == "failed":
+        warning = "Out of date: the last update failed. "
+    return warning + "No tree passes the sum rule. " * (status["n_passing"] == 0)

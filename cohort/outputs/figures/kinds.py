@@ -1,6 +1,25 @@
 """The kinds of figure, and how to read each. Nothing heavy is imported here."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+PlotKind = Literal[
+    "fish",
+    "timeline",
+    "bells",
+    "cells",
+    "tree",
+    "branches",
+    "boxes",
+    "flow",
+    "pairs",
+    "map",
+    "mean-trees",
+    "diversity",
+    "dendrogram",
+    "gap",
+    "survival",
+    "drivers",
+]
 
 
 class Kind(NamedTuple):
@@ -35,13 +54,13 @@ OF_PATIENT = {
         "The more cells of a color, the larger that clone's share of the tumor.",
     ),
     "tree": Kind(
-        "trees.tree",
+        "diagrams.tree",
         "tree",
         "Clones descend from the normal cell, at the left. Support is the probability of a "
         "clone's parent; a dashed edge has under 0.9. The columns show where each clone is found.",
     ),
     "branches": Kind(
-        "trees.branches",
+        "diagrams.branches",
         "branch lengths",
         "A branch is as long as the number of variants that arose on it, and bears their drivers.",
     ),

@@ -5,8 +5,6 @@ import polars as pl
 from matplotlib.axes import Axes
 
 from cohort.db.overview import Overview
-from cohort.methods.association import statistics as association
-from cohort.methods.association.variables import survival_outcome
 from cohort.outputs.figures.canvas import (
     FAINT,
     LINE,
@@ -34,7 +32,7 @@ def survival(ax: Axes, cohort: Overview) -> str:
     below = 0.65 + LINE * len(cohort.summary)
     axes = panels(ax, len(endpoints), 3.8, 2.6, left=0.9, below=below)
     for panel, (name, known) in zip(axes, endpoints.items(), strict=True):
-        test, why = survival_outcome(known)
+        test, why = cohort.survival_test(known)
         title = f"{test.name}: p = {test.p:.2g}" if test else f"No test: {why}"
         end = 1.03 * known["months"].to_numpy().max() or 1
         panel.set(xlim=(0, end), ylim=(0, 1.03), xlabel="Months", ylabel=name, title=title)
@@ -47,7 +45,7 @@ def survival(ax: Axes, cohort: Overview) -> str:
                 part["months"].to_numpy(),
                 part["died"].to_numpy(),
             )
-            times, share = association.survival_curve(months, died)
+            times, share = cohort.survival_curve(part)
             panel.step([0, *times], [1, *share], where="post", color=color(subgroup))
             left = np.isin(times, months[~died]) & (len(known) <= 1000)
             panel.plot(times[left], share[left], "|", color=color(subgroup), ms=5)

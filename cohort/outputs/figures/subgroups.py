@@ -10,10 +10,7 @@ from matplotlib.patheffects import withStroke
 from matplotlib.ticker import MaxNLocator
 
 from cohort.db.overview import Overview
-from cohort.methods.registration import unfold
-from cohort.methods.subgroups.gap import principal_axes
-from cohort.methods.subgroups.partition import EXACT_PATIENTS, merges
-from cohort.model.arrays import Floats, Ints
+from cohort.model.arrays import Floats
 from cohort.model.phrases import plural
 from cohort.model.tree import NORMAL
 from cohort.outputs.figures.canvas import (
@@ -38,7 +35,6 @@ from cohort.outputs.figures.labels import (
 )
 
 _MOST_NAMED, _MOST_LEAVES, _MOST_CURVES = 30, 60, 300
-_MAPPED_POSITIONS, _LINKED_PATIENTS = 300, 5000
 _LEAST_MEAN_LENGTH = 0.005
 
 
@@ -50,7 +46,7 @@ def subgroup_key(ax: Axes, cohort: Overview, height: float) -> None:
 
 def _outline(edges: pl.DataFrame) -> Floats:
     """A vector's tree as segments. x runs from -0.5 to 0.5, and y is the distance from the root."""
-    tree = unfold(dict(edges["position", "length"].rows()))
+    tree = Overview.tree_of(edges)
     children, order = tree.children(), tree.preorder()
     tips, x = [node for node in order if not children[node]], np.zeros(len(children))
     x[tips] = (np.arange(len(tips)) + 0.5) / len(tips) - 0.5
@@ -62,12 +58,7 @@ def _outline(edges: pl.DataFrame) -> Floats:
 
 
 def map_(ax: Axes, cohort: Overview) -> str:
-    vectors, members = cohort.vectors.best, cohort.facts.members
-    weightiest = np.argsort(-(vectors**2).sum(axis=0), kind="stable")[:_MAPPED_POSITIONS]
-    places = np.pad(principal_axes(vectors[:, weightiest].toarray())[:, :2], ((0, 0), (0, 2)))[
-        :, :2
-    ]
-    total = (vectors**2).sum() / len(places) - (vectors.mean(axis=0) ** 2).sum()
+    (places, explained), members = cohort.map(), cohort.facts.members
     shown = _spread_out(
         places, members["patient"].is_in(cohort.summary["typical_patient"].implode())
     )
@@ -81,10 +72,8 @@ def map_(ax: Axes, cohort: Overview) -> str:
     middle = (places.min(axis=0) + places.max(axis=0)) / 2
     limits = middle[:, None] + reach * np.outer(size, (-1, 1))
     ax.set(xlim=limits[0], ylim=limits[1])
-    for axis, number, variance in zip(
-        (ax.xaxis, ax.yaxis), (1, 2), places.var(axis=0), strict=True
-    ):
-        axis.set_label_text(f"MDS {number} ({variance / max(total, 1e-12):.0%} of the variance)")
+    ax.set_xlabel(f"MDS 1 ({explained[0]:.0%} of the variance)")
+    ax.set_ylabel(f"MDS 2 ({explained[1]:.0%} of the variance)")
     is_many = len(places) > 500
     dots(ax, places, 4 if is_many else 22, colors, rasterized=is_many, zorder=0.5)
     cells = free_cells(ax, places[shown], places, cell, size)
@@ -123,9 +112,8 @@ def dendrogram(ax: Axes, cohort: Overview) -> str:
     members, method = cohort.facts.members, cohort.grouping.method.replace("kmeans", "ward")
     if len(members) < 2:
         raise NothingToDrawError("This needs two patients or more.")
-    n = len(members) if len(members) <= EXACT_PATIENTS else _LINKED_PATIENTS
-    rows: Ints = np.arange(n) * len(members) // n
-    merged, names = merges(cohort.vectors.best[rows], method), members["patient"][rows]
+    rows, merged = cohort.linkage(method)
+    n, names = len(rows), members["patient"][rows]
     children = {n + step: pair for step, pair in enumerate(merged[:, :2].astype(int).tolist())}
     counts = [Counter([subgroup]) for subgroup in members["subgroup"][rows]]
     for one, other in children.values():

@@ -55,10 +55,8 @@ def cohort_page(
     changes: pl.DataFrame,
     overviews: Sequence["Overview"],
 ) -> bytes:
-    from cohort.methods.association.variables import associate
-
     sections = [
-        (overview, _images(overview, *OF_COHORT), associate(overview.facts))
+        (overview, _images(overview, *OF_COHORT), overview.tests())
         for overview in sorted(overviews, key=lambda overview: overview.grouping.name != "main")
         if len(overview.summary)
     ]
@@ -77,7 +75,7 @@ def patient_page(task: tuple[Portrait, bool]) -> bytes:
         kind: patient.facts.filter(kind=kind)["name", "value"]
         for kind in ("attribute", "subgroup", "flag", "settings")
     }
-    used = json.loads(facts["settings"]["value"][0]) if len(facts["settings"]) else {}
+    used = json.loads("{" + "".join(facts["settings"]["value"]) + "}")
     return (
         _TEMPLATES.get_template("patient.html")
         .render(

@@ -1,0 +1,224 @@
+"""The calls that ask about one patient."""
+
+from typing import get_args
+
+import polars as pl
+
+from cohort.api.base import Base, Moment, as_moment, public, tree_kind, whole
+from cohort.db import config
+from cohort.db.connection import Connection, query
+from cohort.db.names import patient_id
+from cohort.model.errors import UsageError, unknown
+from cohort.model.tree import Kind
+
+_DETAILS = {"treatments": "patient_treatments", "growth": "clone_growth", "hot_sites": "hot_sites"}
+
+
+class PatientQuestions(Base):
+    @public
+    def tree(
+        self,
+        patient: str,
+        *,
+        rank: int = 1,
+        all: bool = False,
+        trees: Kind | None = None,
+        pruned: bool = False,
+    ) -> pl.DataFrame:
+        """A patient's tree, with a row for each edge.
+
+        Args:
+            patient: Their name.
+            rank: Which tree; 1 is the best.
+            all: Every stored tree instead.
+            trees: Its kind; by default the first of clonal, parsimony and imported that they have.
+            pruned: Without the clusters that are seen in one sample only.
+
+        Returns:
+            patient, trees, rank, probability, passes_sum_rule, clone, parent, n_variants, support,
+            drivers. Parsimony and imported trees have `length` in place of `n_variants`.
+
+        Raises:
+            UsageError: There is no such patient or tree.
+        """
+        if pruned and trees not in (None, "clonal"):
+            raise UsageError("Only clonal trees can be pruned.")
+        kinds = ["pruned"] if pruned else [tree_kind(trees)] if trees else get_args(Kind)
+        wanted = None if all else whole("rank", rank)
+        with self._results(patient) as db:
+            ranks = "SELECT trees, max(rank) FROM tree_edges WHERE patient = $name GROUP BY trees"
+            stored = dict(db.rows(ranks, name=patient))
+            kind = next((kind for kind in kinds if kind in stored), None)
+            if kind is None:
+                raise _no_tree(db, patient, "clonal" if pruned else trees)
+            edges = db.frame(query("api/tree"), patient=patient, trees=kind, rank=wanted)
+        if edges.is_empty():
+            raise UsageError(f"{patient} has {kind} trees of rank 1 to {stored[kind]}, not {rank}.")
+        if kind in ("clonal", "pruned"):
+            return edges.rename({"length": "n_variants"}).cast({"n_variants": pl.Int32})
+        return edges
+
+    @public
+    def fractions(self, patient: str) -> pl.DataFrame:
+        """Each clone's share of each sample on the best tree, with the samples in time order.
+
+        Args:
+            patient: Their name.
+
+        Returns:
+            The columns of the view `clone_fractions`.
+
+        Raises:
+            UsageError: The patient does not exist.
+        """
+        return self._answer(patient, query("api/fractions"))
+
+    @public
+    def clusters(self, patient: str) -> pl.DataFrame:
+        """A row for each cluster with its flags, then one for each reason to be unassigned.
+
+        Args:
+            patient: Their name.
+
+        Returns:
+            patient, cluster, n_variants, in_tree, flags, drivers.
+
+        Raises:
+            UsageError: The patient does not exist.
+        """
+        return self._answer(patient, query("api/clusters"))
+
+    @public
+    def conflicts(self, patient: str) -> pl.DataFrame:
+        """Where the best tree breaks the sum rule, the largest excess first.
+
+        Args:
+            patient: Their name.
+
+        Returns:
+            The columns of the view `sum_rule_conflicts`.
+
+        Raises:
+            UsageError: The patient does not exist.
+        """
+        own = "FROM sum_rule_conflicts WHERE patient = $patient ORDER BY excess DESC"
+        return self._answer(patient, own)
+
+    @public
+    def seeding(self, patient: str, *, source: str | None = None) -> pl.DataFrame:
+        """The clones that seeded each later sample.
+
+        Args:
+            patient: Their name.
+            source: The seeding sample; by default the earliest, or the primary.
+
+        Returns:
+            patient, source_sample, target_sample, seeding, clones.
+
+        Raises:
+            UsageError: The patient has no clonal tree, or the source holds no tumor.
+        """
+        with self._results(patient) as db:
+            sources = "SELECT sample FROM seeding_sources WHERE patient = $patient ORDER BY place"
+            samples = db.column(sources, patient=patient)
+            if not samples:
+                raise _no_tree(db, patient, "clonal")
+            if source is not None and source not in samples:
+                raise unknown("sample with tumor", source, samples)
+            return db.frame(query("api/seeding"), patient=patient, source=source)
+
+    @public
+    def monitor(self, patient: str, *, as_of: Moment | None = None) -> pl.DataFrame:
+        """A patient's course, with a row for each sample and clone.
+
+        Args:
+            patient: Their name.
+            as_of: What was reported after this run or on this date, instead of now.
+
+        Returns:
+            patient, sample, day, material; the sample's call in sample_status, tumor_fraction,
+            tumor_low, tumor_high, tumor_detection_limit and looks_swapped; clone, parent, drivers;
+            the clone's call in status, prevalence, low, high, detection_limit and event; run_id
+            and reported_at.
+
+        Raises:
+            UsageError: The patient had no course then.
+        """
+        with self._results(patient) if as_of is None else self._store.read() as db:
+            moment = as_moment(as_of)
+            run = db.value(query("api/reported_run"), patient_id=patient_id(db, patient), **moment)
+            course = db.frame(query("api/monitor"), patient=patient, run=run or 0)
+            if course.is_empty() and as_of is not None:
+                raise UsageError(f"No course had been reported for {patient} as of {as_of}.")
+            if course.is_empty():
+                raise _no_tree(db, patient, "clonal")
+            return course
+
+    @public
+    def monitor_details(self, patient: str) -> dict[str, pl.DataFrame]:
+        """What `cohort monitor` shows beside the course.
+
+        Args:
+            patient: Their name.
+
+        Returns:
+            `treatments`, `growth` and `hot_sites`: the patient's current rows of the views
+            `patient_treatments`, `clone_growth` and `hot_sites`.
+
+        Raises:
+            UsageError: The patient does not exist.
+        """
+        with self._results(patient) as db:
+            return {
+                name: db.frame(f"FROM {view} WHERE patient = $name ORDER BY ALL", name=patient)
+                for name, view in _DETAILS.items()
+            }
+
+    @public
+    def panel(self, patient: str, size: int = 24) -> pl.DataFrame:
+        """The variants that best track every clone of a patient, the most useful first.
+
+        Args:
+            patient: Their name.
+            size: How many variants.
+
+        Returns:
+            patient, variant, clone, chr, pos, ref, alt, gene, is_driver.
+
+        Raises:
+            UsageError: The patient has no clonal tree, or more clones than `size`.
+        """
+        n_clones = len(self.tree(patient, trees="clonal"))
+        if whole("size", size) < n_clones:
+            raise UsageError(
+                f"{patient} has {n_clones} clones, so a panel needs that many variants."
+            )
+        with self._store.read() as db:
+            excluded = list(config.in_force(db, patient).exclude_variants)
+            return db.frame(query("api/panel"), patient=patient, size=size, excluded=excluded)
+
+    @public
+    def similar(self, patient: str, n: int = 10, *, trees: Kind | None = None) -> pl.DataFrame:
+        """The patients whose trees are nearest in shape, by the distance between their vectors.
+
+        Args:
+            patient: Their name.
+            n: How many others.
+            trees: As for `tree`.
+
+        Returns:
+            patient, trees, distance.
+
+        Raises:
+            UsageError: The patient has no such tree.
+        """
+        kind, most = self.tree(patient, trees=trees)["trees"][0], max(whole("n", n), 0)
+        with self._store.read() as db:
+            return db.frame(query("api/similar"), patient=patient, trees=kind, n=most)
+
+
+def _no_tree(db: Connection, patient: str, kind: str | None) -> UsageError:
+    status = "SELECT state, note FROM patient_status WHERE patient = $patient"
+    [(state, note)] = db.rows(status, patient=patient)
+    why = "Run `cohort update`" if state == "stale" else f"State: {state} ({note or 'ok'})"
+    return UsageError(f"{patient} has no {f'{kind} ' if kind else ''}tree. {why}.")

@@ -1,0 +1,133 @@
+"""The calls that ask about the whole cohort."""
+
+from collections.abc import Iterable
+
+import polars as pl
+
+from cohort.api.base import Base, Moment, as_moment, flat, public
+from cohort.db import groupings, upkeep
+from cohort.db.connection import query
+from cohort.db.names import patient_id
+
+
+class CohortQuestions(Base):
+    @public
+    def status(self) -> pl.DataFrame:
+        """How many patients are current, stale, failed or flagged, and why.
+
+        Returns:
+            state, note, n_patients, n_samples, n_variants, patients.
+        """
+        with self._store.read() as db:
+            return db.frame(query("api/status"))
+
+    @public
+    def patients(self, *names: str | Iterable[str]) -> pl.DataFrame:
+        """A row for each patient.
+
+        Args:
+            names: Only these, one by one or in lists.
+
+        Returns:
+            The columns of the view `patient_status`.
+
+        Raises:
+            UsageError: A patient does not exist.
+        """
+        with self._store.read() as db:
+            if not names:
+                return db.frame("FROM patient_status ORDER BY patient")
+            wanted = list(map(str, flat(names)))
+            named = "FROM patient_status WHERE patient IN $names::TEXT[] ORDER BY patient"
+            found = db.frame(named, names=wanted)
+            for missing in sorted(set(wanted) - set(found["patient"])):
+                patient_id(db, missing)
+            return found
+
+    @public
+    def changes(self, since: Moment | None = None) -> pl.DataFrame:
+        """What the last job found, the most urgent first.
+
+        Args:
+            since: Instead, all after this run, or from this date on.
+
+        Returns:
+            urgency, patient, change, sample, clone, detail, run_id, reported_at.
+
+        Raises:
+            UsageError: `since` is neither a run nor a date.
+        """
+        with self._store.read() as db:
+            return db.frame(query("db/changes"), **as_moment(since))
+
+    @public
+    def subgroups(self, name: str = "main") -> pl.DataFrame:
+        """A row for each subgroup.
+
+        Args:
+            name: The grouping.
+
+        Returns:
+            The columns of the view `subgroup_summary`.
+
+        Raises:
+            UsageError: There is no such grouping.
+        """
+        with self._results() as db:
+            groupings.named(db, name)
+            return db.frame("FROM subgroup_summary WHERE name = $name ORDER BY subgroup", name=name)
+
+    @public
+    def associate(self, name: str = "main") -> pl.DataFrame:
+        """Test the subgroups against the number of samples, attributes, survival and drivers.
+
+        Args:
+            name: The grouping.
+
+        Returns:
+            kind, variable, n_patients, test, statistic, p, p_adjusted, significant, detail.
+
+        Raises:
+            UsageError: There is no such grouping.
+        """
+        from cohort.db.overview import read_facts
+        from cohort.methods.association.variables import associate
+
+        with self._results() as db:
+            facts = read_facts(db, groupings.named(db, name).name)
+        return associate(facts)
+
+    @public
+    def driver_order(self) -> pl.DataFrame:
+        """Which driver precedes which across the cohort, with each tree counted by its chance.
+
+        Returns:
+            earlier, later, n_patients, precedes, follows, same_clone.
+        """
+        return self._answer(None, "FROM driver_order ORDER BY precedes DESC, earlier, later")
+
+    @public
+    def sql(self, query: str) -> pl.DataFrame:
+        """Run one read-only query. It can reach nothing but this database.
+
+        Args:
+            query: In DuckDB's SQL, on the views of docs/views.md.
+
+        Returns:
+            Its rows. They may be out of date, with no warning: see `patient_status`.
+
+        Raises:
+            UsageError: The query is wrong, or would write.
+        """
+        with self._store.read() as db:
+            return db.user_frame(query)
+
+    @public
+    def check(self) -> pl.DataFrame:
+        """Look for faults in the database.
+
+        Returns:
+            problem, n_rows: a row for each kind of fault, so none if it is sound.
+        """
+        with self._store.read() as db:
+            return upkeep.check(db)

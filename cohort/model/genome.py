@@ -1,0 +1,22 @@
+"""Facts about the human genome."""
+
+from functools import cache
+from importlib.resources import files
+
+import polars as pl
+
+SEX_CHROMOSOMES = ["X", "Y"]
+
+
+@cache
+def _centromeres() -> dict[str, int]:
+    table = (files("cohort.model") / "centromeres.tsv").read_bytes()
+    known = pl.read_csv(table, separator="\t", comment_prefix="#", infer_schema=False)
+    return {name: int(megabases) * 10**6 for name, megabases in known.rows()}
+
+
+def arm(chromosome: pl.Expr, position: pl.Expr) -> pl.Expr:
+    """Such as 17p. Null without a position, or on a contig with no known centromere."""
+    centromere = chromosome.replace_strict(_centromeres(), default=None, return_dtype=pl.Int64)
+    side = pl.when(position < centromere).then(pl.lit("p")).when(position >= centromere)
+    return chromosome + side.then(pl.lit("q"))

@@ -1,0 +1,182 @@
+"""One patient as analysis takes them, and how they are made from tables."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from cohort.model import genome
+from cohort.model.arrays import Bools, Floats, Ints
+from cohort.model.reads import Reads
+from cohort.model.settings import Settings
+
+UNLABELLED = -1
+
+SAMPLE_COLUMNS = {
+    "sample": pl.String,
+    "day": pl.Float64,
+    "material": pl.String,
+    "assay": pl.String,
+    "purity": pl.Float64,
+    "error_rate": pl.Float64,
+    "calls_only": pl.Boolean,
+}
+VARIANT_COLUMNS = {
+    "variant": pl.String,
+    "chr": pl.String,
+    "pos": pl.Int64,
+    "label": pl.String,
+    "earlier": pl.String,
+}
+MEASUREMENT_COLUMNS = {
+    "alt_reads": pl.Int32,
+    "total_reads": pl.Int32,
+    "vaf": pl.Float64,
+    "ccf": pl.Float64,
+    "ccf_sd": pl.Float64,
+    "major_cn": pl.Float32,
+    "minor_cn": pl.Float32,
+    "normal_cn": pl.Float32,
+    "var_read_prob": pl.Float32,
+}
+_MATRICES = ("vaf", "depth", "ccf", "ccf_sd", "major_cn", "minor_cn", "normal_cn", "var_read_prob")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Patient:
+    """Samples, variants and labels are in order of name, so their arrival plays no part."""
+
+    settings: Settings
+    reads: Reads
+    bare_calls: Bools
+    """Variants by samples: called, but with no counts to say at what level."""
+
+    samples: list[str]
+    sample_ids: Ints
+    is_normal: Bools
+    is_follow_up: Bools
+    """Plasma, or a panel."""
+    days: Floats
+    materials: list[str | None]
+
+    variant_ids: Ints
+    arms: list[str | None]
+    """Each variant's chromosome arm."""
+    labels: list[str]
+    """The user's cluster labels."""
+    clusters: Ints
+    """Each variant's index in `labels`, or UNLABELLED."""
+    left_out: Bools
+    """The variants that the user's tool put in no cluster."""
+    earlier: list[str | None]
+    """Each variant's last cluster. Only names depend on it."""
+    earlier_names: Sequence[str]
+
+
+def from_tables(
+    samples: pl.DataFrame,
+    variants: pl.DataFrame,
+    measurements: pl.DataFrame,
+    settings: Mapping[int, Settings],
+    earlier_names: Mapping[int, Sequence[str]],
+) -> Iterator[Patient]:
+    """The patient of each id in `settings`.
+
+    The tables have the columns named above, and `patient_id`, `sample_id` and `variant_id` as keys.
+    """
+    place = pl.int_range(pl.len()).over("patient_id")
+    samples = samples.sort("patient_id", "sample").with_columns(
+        column=place,
+        is_normal=pl.col("material").eq_missing("normal"),
+        is_follow_up=pl.col("material").eq_missing("plasma") | pl.col("assay").eq_missing("panel"),
+        covers_all_sites=pl.col("calls_only") & pl.col("assay").ne_missing("panel"),
+    )
+    label = pl.col("label").replace("", None)
+    variants = variants.sort("patient_id", "variant").with_columns(
+        row=place,
+        label=label,
+        cluster=(label.rank("dense").over("patient_id").cast(pl.Int64) - 1).fill_null(UNLABELLED),
+        is_left_out=pl.col("label").eq_missing(""),
+        on_sex_chromosome=pl.col("chr").is_in(genome.SEX_CHROMOSOMES).fill_null(False),
+        arm=genome.arm(pl.col("chr"), pl.col("pos")),
+    )
+    cells = (
+        _levels(measurements)
+        .join(variants.select("variant_id", "row"), "variant_id")
+        .join(samples.select("sample_id", "column"), "sample_id")
+    )
+    tables = samples, variants, cells
+    parts = [(table.clear(), table.partition_by("patient_id", as_dict=True)) for table in tables]
+    for patient_id, own_settings in settings.items():
+        own_tables = [groups.get((patient_id,), empty) for empty, groups in parts]
+        yield _patient(own_settings, earlier_names.get(patient_id, []), *own_tables)
+
+
+def _levels(measurements: pl.DataFrame) -> pl.DataFrame:
+    """Counts win over a reported VAF, and a depth of 0 is no measurement."""
+    alt, depth, vaf, ccf = map(pl.col, ("alt_reads", "total_reads", "vaf", "ccf"))
+    cells = measurements.with_columns(
+        depth=pl.when(depth > 0).then(depth),
+        vaf=pl.when(depth.ne_missing(0)).then(pl.coalesce(alt / depth, vaf)),
+        ccf=pl.when(depth.ne_missing(0)).then(ccf),
+        has_no_level=depth.is_null() & vaf.is_null() & ccf.is_null() & alt.ne_missing(0),
+    )
+    never_given = [name for name in _MATRICES if cells[name].null_count() == len(cells)]
+    return cells.drop("alt_reads", "total_reads", *never_given)
+
+
+def _patient(
+    settings: Settings,
+    earlier_names: Sequence[str],
+    samples: pl.DataFrame,
+    variants: pl.DataFrame,
+    cells: pl.DataFrame,
+) -> Patient:
+    where = cells["row"].to_numpy(), cells["column"].to_numpy()
+    shape = len(variants), len(samples)
+
+    def matrix(name: str) -> np.ndarray:
+        if name not in cells:
+            return np.broadcast_to(np.nan, shape)
+        filled = np.full(shape, np.nan)
+        filled[where] = cells[name].to_numpy()
+        return filled
+
+    reads = Reads(
+        **{name: matrix(name) for name in _MATRICES},
+        on_sex_chromosome=variants["on_sex_chromosome"].to_numpy(),
+        purity=samples["purity"].to_numpy(),
+        error_rate=samples["error_rate"].to_numpy(),
+    )
+    bare_calls = np.zeros(shape, dtype=bool)
+    bare_calls[where] = cells["has_no_level"].to_numpy()
+    bare_calls &= samples["calls_only"].to_numpy()
+    if samples["covers_all_sites"].any() and len(variants):
+        not_called = np.tile(samples["covers_all_sites"].to_numpy(), (len(variants), 1))
+        not_called[where] = False
+        reads = reads.with_not_called(not_called)
+    if settings.exclude_variants:
+        marked = variants["variant"].is_in(settings.exclude_variants).to_numpy()[:, None]
+        reads = replace(
+            reads, vaf=np.where(marked, np.nan, reads.vaf), ccf=np.where(marked, np.nan, reads.ccf)
+        )
+        bare_calls &= ~marked
+    return Patient(
+        settings=settings,
+        reads=reads,
+        bare_calls=bare_calls,
+        samples=samples["sample"].to_list(),
+        sample_ids=samples["sample_id"].to_numpy(),
+        is_normal=samples["is_normal"].to_numpy(),
+        is_follow_up=samples["is_follow_up"].to_numpy(),
+        days=samples["day"].to_numpy(),
+        materials=samples["material"].to_list(),
+        variant_ids=variants["variant_id"].to_numpy(),
+        arms=variants["arm"].to_list(),
+        labels=sorted(set(variants["label"].to_list()) - {None}),
+        clusters=variants["cluster"].to_numpy(),
+        left_out=variants["is_left_out"].to_numpy(),
+        earlier=variants["earlier"].to_list(),
+        earlier_names=earlier_names,
+    )

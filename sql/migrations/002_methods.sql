@@ -1,0 +1,148 @@
+-- Defaults now belong to the program, in the view default_settings.
+DELETE FROM settings WHERE patient_id = -1;
+
+-- Analyses record their method, and a failure no longer takes an analysis's place. -----------------
+
+CREATE TEMP TABLE old_analyses AS
+SELECT * REPLACE (
+    regexp_extract_all(settings, '"\w+":(?:"(?:[^"\\]|\\.)*"|\[(?:"(?:[^"\\]|\\.)*"|, )*\]|[^,}]+)') AS settings
+), 1 AS method
+FROM analyses;
+
+DROP TABLE analyses;
+
+CREATE TABLE analyses (  -- key: patient_id, run_id
+    patient_id INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    fingerprint UBIGINT NOT NULL,
+    settings TEXT[] NOT NULL,  -- each as a member of a JSON object: "seed":0
+    method INTEGER NOT NULL,  -- the version of the analysis
+    note TEXT,
+    origin TEXT,
+    search TEXT,
+    n_passing INTEGER,
+    resolving_clusters TEXT[],  -- if no tree passes: the smallest exclusion with which one does
+    resolving_samples TEXT[],
+    superseded_by INTEGER  -- NULL for the current analysis
+);
+
+-- Each patient's last attempt, if it failed.
+CREATE TABLE failures (  -- key: patient_id
+    patient_id INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    fingerprint UBIGINT NOT NULL,
+    settings TEXT[] NOT NULL,
+    method INTEGER NOT NULL,
+    reason TEXT NOT NULL,
+    traceback TEXT
+);
+
+INSERT INTO analyses BY NAME SELECT * EXCLUDE (failure) FROM old_analyses WHERE failure ISNULL;
+
+INSERT INTO failures BY NAME
+SELECT patient_id, run_id, fingerprint, settings, method, failure AS reason
+FROM old_analyses WHERE failure NOTNULL;
+
+DROP TABLE old_analyses;
+
+-- What views used to work out is now stored. -------------------------------------------------------
+
+-- Version 1's rule for a cluster that sits on one chromosome arm, with its centromeres.
+CREATE TEMP TABLE old_clusters AS
+WITH counts AS (
+    SELECT patient_id, CASE WHEN label ISNULL OR overrides THEN cluster ELSE nullif(label, '') END AS name,
+        chr || CASE WHEN pos < 1e6 * coalesce([
+            123, 93, 91, 50, 48, 60, 60, 45, 46, 40, 53, 36, 18, 17, 19, 37, 25, 18, 26, 28, 12, 15
+        ][try_cast(chr AS UTINYINT)], if(chr = 'X', 60, 11)) THEN 'p' ELSE 'q' END AS arm, count(*) AS n
+    FROM variants LEFT JOIN assignments USING (patient_id, variant_id)
+    WHERE pos NOTNULL AND name NOTNULL GROUP BY ALL
+), arms AS (
+    SELECT patient_id, name AS cluster, arm, sum(n) OVER (PARTITION BY patient_id, name) AS in_cluster
+    FROM counts
+    QUALIFY n >= 4 AND n >= 0.8 * in_cluster
+        AND sum(n) OVER (PARTITION BY patient_id, arm) - n < (sum(n) OVER (PARTITION BY patient_id) - in_cluster) / 2
+)
+SELECT clusters.*, arm FROM clusters LEFT JOIN arms USING (patient_id, cluster);
+
+DROP TABLE clusters;
+
+CREATE TABLE clusters (  -- key: patient_id, run_id, cluster
+    patient_id INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    cluster TEXT NOT NULL,
+    n_variants INTEGER NOT NULL,
+    flag TEXT,
+    arm TEXT  -- the chromosome arm that holds most of its variants, if one does
+);
+
+INSERT INTO clusters BY NAME FROM old_clusters;
+
+DROP TABLE old_clusters;
+
+-- All that an analysis would tell someone who had seen no earlier one.
+CREATE TABLE alerts (
+    patient_id INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    change TEXT NOT NULL,
+    sample_id INTEGER NOT NULL,
+    clone TEXT,
+    detail TEXT
+);
+
+INSERT INTO alerts BY NAME
+SELECT patient_id, run_id, event AS change, sample_id, clone FROM detections WHERE event NOTNULL;
+
+INSERT INTO alerts BY NAME
+SELECT patient_id, run_id, if(looks_swapped, 'swap', 'detected') AS change, sample_id
+FROM burdens WHERE looks_swapped OR status = 'detected';
+
+-- Views now carry the program's mark, by which it tells them from a user's. These have none. -------
+
+DROP VIEW IF EXISTS day_zero;
+DROP VIEW IF EXISTS sample_sheet;
+DROP VIEW IF EXISTS patient_attributes;
+DROP VIEW IF EXISTS patient_treatments;
+DROP VIEW IF EXISTS analysis_measurements;
+DROP VIEW IF EXISTS analysis_samples;
+DROP VIEW IF EXISTS analysis_variants;
+DROP VIEW IF EXISTS analysis_names;
+DROP VIEW IF EXISTS all_reads;
+DROP VIEW IF EXISTS variant_reads;
+DROP VIEW IF EXISTS variant_clusters;
+DROP VIEW IF EXISTS cohort_settings;
+DROP VIEW IF EXISTS settings_in_force;
+DROP VIEW IF EXISTS current_analyses;
+DROP VIEW IF EXISTS patient_states;
+DROP VIEW IF EXISTS sum_rule_conflicts;
+DROP VIEW IF EXISTS patient_status;
+DROP VIEW IF EXISTS tree_edges;
+DROP VIEW IF EXISTS node_drivers;
+DROP VIEW IF EXISTS clone_trees;
+DROP VIEW IF EXISTS cluster_arms;
+DROP VIEW IF EXISTS patient_clusters;
+DROP VIEW IF EXISTS clone_colors;
+DROP VIEW IF EXISTS clone_fractions;
+DROP VIEW IF EXISTS pruned_trees;
+DROP VIEW IF EXISTS seeding_sources;
+DROP VIEW IF EXISTS seeding_clones;
+DROP VIEW IF EXISTS tree_history;
+DROP VIEW IF EXISTS registration_edges;
+DROP VIEW IF EXISTS tree_vectors;
+DROP VIEW IF EXISTS tree_shapes;
+DROP VIEW IF EXISTS patient_subgroups;
+DROP VIEW IF EXISTS scaled_vectors;
+DROP VIEW IF EXISTS subgroup_members;
+DROP VIEW IF EXISTS subgroup_mean_trees;
+DROP VIEW IF EXISTS subgroup_summary;
+DROP VIEW IF EXISTS gap_statistics;
+DROP VIEW IF EXISTS subgroup_history;
+DROP VIEW IF EXISTS patient_drivers;
+DROP VIEW IF EXISTS driver_order;
+DROP VIEW IF EXISTS burden_history;
+DROP VIEW IF EXISTS detection_history;
+DROP VIEW IF EXISTS sample_burden;
+DROP VIEW IF EXISTS clone_detections;
+DROP VIEW IF EXISTS clone_events;
+DROP VIEW IF EXISTS clone_growth;
+DROP VIEW IF EXISTS hot_sites;
+DROP VIEW IF EXISTS cohort_changes;

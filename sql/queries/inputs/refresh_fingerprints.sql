@@ -1,0 +1,32 @@
+-- A fingerprint is a sum of row hashes over names and values, so it does not depend on the order of
+-- arrival. Attributes and treatments are left out, because analysis does not read them.
+WITH sample_hashes AS (
+    SELECT patient_id, sample_id, calls_only,
+        hash(sample, date, day, site, material, assay, purity, error_rate, calls_only) AS hash
+    FROM samples WHERE patient_id IN $patients
+), variant_hashes AS (
+    SELECT patient_id, variant_id, hash(variant, chr, pos, gene, is_driver, label) AS hash
+    FROM variants WHERE patient_id IN $patients
+), hashes AS (
+    SELECT m.patient_id, hash(
+        s.hash, v.hash, alt_reads, total_reads, vaf, ccf, ccf_sd,
+        major_cn, minor_cn, normal_cn, var_read_prob
+    ) AS hash
+    FROM measured_levels AS m
+    JOIN sample_hashes AS s USING (sample_id)
+    JOIN variant_hashes AS v USING (variant_id)
+    WHERE m.patient_id IN $patients
+    UNION ALL
+    SELECT patient_id, hash FROM sample_hashes 
+    WHERE calls_only OR patient_id IN (SELECT patient_id FROM variant_hashes)
+    UNION ALL
+    SELECT patient_id, hash(edges::TEXT) FROM imported_trees WHERE patient_id IN $patients
+), sums AS (
+    SELECT patient_id, (sum(hash(hash)::HUGEINT) % (1::HUGEINT << 64))::UBIGINT AS fingerprint
+    FROM hashes GROUP BY patient_id
+), sizes AS (
+    SELECT patient_id, count(*) AS n_variants FROM variant_hashes GROUP BY patient_id
+)
+UPDATE patients SET fingerprint = sums.fingerprint, n_variants = coalesce(sizes.n_variants, 0)
+FROM sums LEFT JOIN sizes USING (patient_id)
+WHERE patients.patient_id = sums.patient_id

@@ -1,1 +1,0 @@
-INSERT INTO flows BY NAME SELECT name, run_id, was, subgroup, count(*) AS n_patients FROM moves GROUP BY ALL

@@ -1,7 +1,0 @@
-SELECT patient, sample, count(variant_id) AS measured, measured - count(segment_copies.major_cn) AS missed
-FROM segments
-JOIN touched USING (patient_id)
-JOIN sample_sheet USING (patient_id, sample_id)
-LEFT JOIN measurements USING (patient_id, sample_id)
-LEFT JOIN segment_copies USING (patient_id, sample_id, variant_id)
-GROUP BY patient, sample HAVING missed > 0 OR measured = 0 ORDER BY ALL

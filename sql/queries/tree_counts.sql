@@ -1,1 +1,0 @@
-SELECT trees, max(rank) FROM tree_edges WHERE patient = $patient GROUP BY trees
