@@ -11,6 +11,7 @@ from cohort.methods.monitoring import Course, follow
 from cohort.methods.naming import name_clusters
 from cohort.methods.ordering import NothingToOrderError, Ordering, order_clones
 from cohort.methods.parsimony import parsimony_tree
+from cohort.methods.roles import Roles, assign_roles
 from cohort.model import arrays
 from cohort.model.arrays import Bools, Floats, Ints
 from cohort.model.errors import CohortError
@@ -49,6 +50,7 @@ class Followed:
 
 @dataclass(frozen=True)
 class Analysis:
+    roles: Roles | None = None
     parsimony: Tree | None = None
     clusters: Clusters | None = None
     ordering: Ordering | None = None
@@ -76,14 +78,16 @@ def analyse(patient: Patient) -> Analysis:
     names = list(compress(patient.samples, in_use))
     parsimony = parsimony_tree(vaf[:, in_use], normal_vaf, names, settings.presence_vaf)
 
+    is_excluded = np.isin(patient.samples, settings.exclude_samples)
+    roles = assign_roles(patient, ~patient.is_normal & ~is_excluded)
     clusters = _cluster(patient, patient.reads.of_samples(in_use))
+    found = Analysis(roles=roles, parsimony=parsimony, clusters=clusters)
     try:
         ordering = _order(patient, clusters, is_tumor)
     except NothingToOrderError as error:
-        return Analysis(parsimony, clusters, note=f"no clonal tree: {error}")
-    return Analysis(
-        parsimony, clusters, ordering, _follow(patient, clusters, ordering.trees[0].tree)
-    )
+        return replace(found, note=f"no clonal tree: {error}")
+    followed = _follow(patient, clusters, ordering.trees[0].tree)
+    return replace(found, ordering=ordering, followed=followed)
 
 
 def _cluster(patient: Patient, reads: Reads) -> Clusters:

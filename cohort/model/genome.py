@@ -20,3 +20,8 @@ def arm(chromosome: pl.Expr, position: pl.Expr) -> pl.Expr:
     centromere = chromosome.replace_strict(_centromeres(), default=None, return_dtype=pl.Int64)
     side = pl.when(position < centromere).then(pl.lit("p")).when(position >= centromere)
     return chromosome + side.then(pl.lit("q"))
+
+
+def gene_in(variant: pl.Expr) -> pl.Expr:
+    """The gene symbol that starts a name such as `NPM1_W288fs`, `FLT3-ITD` or `TP53`, if any."""
+    return variant.str.extract(r"^([A-Z][A-Z0-9]{2,9})(?:$|[ _:.-])")

@@ -20,12 +20,15 @@ SAMPLE_COLUMNS = {
     "assay": pl.String,
     "purity": pl.Float64,
     "error_rate": pl.Float64,
+    "vaf_limit": pl.Float64,
     "calls_only": pl.Boolean,
 }
 VARIANT_COLUMNS = {
     "variant": pl.String,
     "chr": pl.String,
     "pos": pl.Int64,
+    "gene": pl.String,
+    "role": pl.String,
     "label": pl.String,
     "earlier": pl.String,
 }
@@ -39,8 +42,9 @@ MEASUREMENT_COLUMNS = {
     "minor_cn": pl.Float32,
     "normal_cn": pl.Float32,
     "var_read_prob": pl.Float32,
+    "site_error_rate": pl.Float64,
 }
-_MATRICES = ("vaf", "depth", "ccf", "ccf_sd", "major_cn", "minor_cn", "normal_cn", "var_read_prob")
+_MATRICES = ("depth", *(name for name in MEASUREMENT_COLUMNS if not name.endswith("_reads")))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,6 +65,10 @@ class Patient:
     materials: list[str | None]
 
     variant_ids: Ints
+    genes: list[str | None]
+    """As given, or else the start of a variant's name such as `NPM1_W288fs`."""
+    roles: list[str | None]
+    """Those that the user gave."""
     arms: list[str | None]
     """Each variant's chromosome arm."""
     labels: list[str]
@@ -99,6 +107,7 @@ def from_tables(
         cluster=(label.rank("dense").over("patient_id").cast(pl.Int64) - 1).fill_null(UNLABELLED),
         is_left_out=pl.col("label").eq_missing(""),
         on_sex_chromosome=pl.col("chr").is_in(genome.SEX_CHROMOSOMES).fill_null(False),
+        gene=pl.coalesce(pl.col("gene").replace("", None), genome.gene_in(pl.col("variant"))),
         arm=genome.arm(pl.col("chr"), pl.col("pos")),
     )
     cells = (
@@ -148,6 +157,7 @@ def _patient(
         on_sex_chromosome=variants["on_sex_chromosome"].to_numpy(),
         purity=samples["purity"].to_numpy(),
         error_rate=samples["error_rate"].to_numpy(),
+        vaf_limit=samples["vaf_limit"].to_numpy(),
     )
     bare_calls = np.zeros(shape, dtype=bool)
     bare_calls[where] = cells["has_no_level"].to_numpy()
@@ -173,6 +183,8 @@ def _patient(
         days=samples["day"].to_numpy(),
         materials=samples["material"].to_list(),
         variant_ids=variants["variant_id"].to_numpy(),
+        genes=variants["gene"].to_list(),
+        roles=variants["role"].to_list(),
         arms=variants["arm"].to_list(),
         labels=sorted(set(variants["label"].to_list()) - {None}),
         clusters=variants["cluster"].to_numpy(),

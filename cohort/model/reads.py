@@ -11,7 +11,7 @@ import numpy as np
 
 from cohort.model.arrays import Bools, Floats, Ints, median
 
-PER_SAMPLE = ("purity", "error_rate")
+PER_SAMPLE = ("purity", "error_rate", "vaf_limit")
 
 # Working assumptions, for what a file does not say.
 _CALLING_READS = 3  # that a caller needs to report a variant
@@ -31,12 +31,16 @@ class Reads:
     minor_cn: Floats
     normal_cn: Floats
     var_read_prob: Floats
+    site_error_rate: Floats
+    """The VAF of this variant in this sample with no tumor. It wins over `error_rate`."""
     on_sex_chromosome: Bools
     """For each variant."""
     purity: Floats
     """For each sample."""
     error_rate: Floats
     """For each sample."""
+    vaf_limit: Floats
+    """For each sample: the lowest VAF that the lab reports."""
 
     @classmethod
     def of(

@@ -96,6 +96,21 @@ INSERT INTO alerts BY NAME
 SELECT patient_id, run_id, if(looks_swapped, 'swap', 'detected') AS change, sample_id
 FROM burdens WHERE looks_swapped OR status = 'detected';
 
+-- What an assay can see, and what each variant is. -------------------------------------------------
+
+ALTER TABLE samples ADD vaf_limit DOUBLE;  -- the lowest VAF that the lab reports
+ALTER TABLE variants ADD role TEXT;  -- the user's
+ALTER TABLE measurements ADD site_error_rate DOUBLE;  -- where error_rate differs between variants
+
+-- The variants that analysis found to be something other than tumor.
+CREATE TABLE inferred_roles (  -- key: variant_id
+    patient_id INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    variant_id INTEGER NOT NULL,
+    role TEXT NOT NULL,
+    reason TEXT NOT NULL
+);
+
 -- Views now carry the program's mark, by which it tells them from a user's. These have none. -------
 
 DROP VIEW IF EXISTS day_zero;

@@ -11,7 +11,8 @@ CREATE OR REPLACE VIEW sample_sheet AS
 SELECT patient, sample, date, coalesce(day, date - zero) AS day,
     site,
     coalesce(material, CASE WHEN lower(sample) IN ('normal', 'germline') THEN 'normal' END) AS material,
-    assay, purity, error_rate, build, coalesce(calls_only, false) AS calls_only, patient_id, sample_id
+    assay, purity, error_rate, build, coalesce(calls_only, false) AS calls_only, patient_id, sample_id,
+    vaf_limit
 FROM samples JOIN patients USING (patient_id) JOIN day_zero USING (patient_id);
 
 CREATE OR REPLACE VIEW patient_attributes AS
@@ -69,10 +70,18 @@ SELECT patient, variant, chr, pos, CASE WHEN is_given THEN nullif(label, '') ELS
     CASE
         WHEN is_given THEN CASE WHEN label = '' THEN 'left out by the tool that made the labels' END
         WHEN is_outlier THEN 'an outlier: its levels fit no cluster'
-        WHEN run_id ISNULL THEN 'not yet clustered'
-        WHEN cluster ISNULL THEN 'no level in any sample in use'
-    END AS reason
+        WHEN cluster NOTNULL THEN NULL
+        WHEN known_role NOT IN ('tumor', 'clonal_hematopoiesis') THEN 'its role is ' || known_role
+        WHEN assigned_in ISNULL THEN 'not yet clustered'
+        ELSE 'no level in any sample in use'
+    END AS reason,
+    known_role AS role, CASE WHEN role NOTNULL THEN 'given' ELSE inferred_reason END AS role_reason
 FROM (
-    SELECT *, label NOTNULL AND overrides IS NOT TRUE AS is_given
-    FROM variants JOIN patients USING (patient_id) LEFT JOIN assignments USING (patient_id, variant_id)
+    SELECT variants.*, patient, cluster, probability, is_outlier, assignments.run_id AS assigned_in,
+        label NOTNULL AND overrides IS NOT TRUE AS is_given,
+        coalesce(variants.role, inferred.role, 'tumor') AS known_role, inferred.reason AS inferred_reason
+    FROM variants
+    JOIN patients USING (patient_id)
+    LEFT JOIN assignments USING (patient_id, variant_id)
+    LEFT JOIN inferred_roles AS inferred USING (patient_id, variant_id)
 );

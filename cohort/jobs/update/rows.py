@@ -29,6 +29,14 @@ def summary(analysis: Analysis) -> dict[str, Any]:
 
 
 def add_analysis(rows: Rows, patient: Patient, analysis: Analysis) -> None:
+    if found := analysis.roles:
+        inferred = found.reasons.astype(bool)
+        rows.extend(
+            "inferred_roles",
+            variant_id=patient.variant_ids[inferred],
+            role=found.roles[inferred],
+            reason=found.reasons[inferred],
+        )
     if analysis.parsimony:
         _add_tree(rows, "parsimony", 1, analysis.parsimony)
     if analysis.clusters:
