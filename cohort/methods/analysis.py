@@ -5,7 +5,8 @@ from itertools import compress
 
 import numpy as np
 
-from cohort.methods.clustering import cluster_variants
+from cohort.methods.allele_loss import with_allele_loss
+from cohort.methods.clustering import MOST_FEW, cluster_variants
 from cohort.methods.clustering.flags import crowded_arms, level_flags
 from cohort.methods.monitoring import Course, follow
 from cohort.methods.naming import name_clusters
@@ -17,6 +18,7 @@ from cohort.model.arrays import Bools, Floats, Ints
 from cohort.model.errors import CohortError
 from cohort.model.patient import Patient
 from cohort.model.reads import Reads
+from cohort.model.roles import FEW_VARIANTS, SOMATIC
 from cohort.model.tree import Tree
 
 MAX_SAMPLES = 250
@@ -65,9 +67,11 @@ def analyse(patient: Patient) -> Analysis:
     settings = patient.settings
     vaf = np.where(patient.bare_calls, 1, patient.reads.vaf_or_half_ccf())
     is_tumor = ~patient.is_normal & ~np.isnan(vaf).all(axis=0)
+    is_panel = len(patient.variant_ids) <= FEW_VARIANTS
     is_faint = patient.is_follow_up & ((vaf >= _ENOUGH_VAF).sum(axis=0) < _ENOUGH_VARIANTS)
-    if (is_tumor & ~is_faint).any():
-        is_tumor &= ~is_faint
+    is_visit = is_tumor & ~np.isin(patient.samples, settings.exclude_samples)
+    if (is_tumor & ~is_faint).any() and not is_panel:
+        is_tumor = is_tumor & ~is_faint
     in_use = is_tumor & ~np.isin(patient.samples, settings.exclude_samples)
     if not in_use.any():
         reason = (
@@ -80,7 +84,10 @@ def analyse(patient: Patient) -> Analysis:
 
     is_excluded = np.isin(patient.samples, settings.exclude_samples)
     roles = assign_roles(patient, ~patient.is_normal & ~is_excluded)
-    clusters = _cluster(patient, patient.reads.of_samples(in_use))
+    is_somatic = np.isin(roles.roles, SOMATIC)
+    if is_somatic.sum() <= MOST_FEW:
+        patient = replace(patient, reads=with_allele_loss(patient.reads, patient.days, is_somatic))
+    clusters = _cluster(patient, patient.reads.of_samples(is_visit), is_somatic)
     found = Analysis(roles=roles, parsimony=parsimony, clusters=clusters)
     try:
         ordering = _order(patient, clusters, is_tumor)
@@ -90,10 +97,12 @@ def analyse(patient: Patient) -> Analysis:
     return replace(found, ordering=ordering, followed=followed)
 
 
-def _cluster(patient: Patient, reads: Reads) -> Clusters:
+def _cluster(patient: Patient, reads: Reads, is_somatic: Bools) -> Clusters:
     labels, given, eligible = patient.labels, patient.clusters, ~patient.left_out
     if patient.settings.clusters == "inferred":
         labels, given, eligible = [], np.full_like(given, -1), np.ones_like(eligible)
+    inferred = eligible & (given < 0)
+    eligible = eligible & is_somatic
     found = cluster_variants(reads, given, len(labels), eligible, patient.settings.seed)
     names = name_clusters(found.clusters, labels, patient.earlier, patient.earlier_names)
     flags = level_flags(reads, found.clusters, len(names))
@@ -103,7 +112,7 @@ def _cluster(patient: Patient, reads: Reads) -> Clusters:
         arms=crowded_arms(patient.arms, found.clusters, len(names)),
         of_variants=found.clusters,
         probability=found.probability,
-        inferred=eligible & (given < 0),
+        inferred=inferred,
     )
 
 
@@ -121,8 +130,15 @@ def _order(patient: Patient, clusters: Clusters, is_tumor: Bools) -> Ordering:
     assigned = clusters.of_variants >= 0
     reads = patient.reads.of_variants(assigned).of_samples(is_tumor)
     samples = compress(patient.samples, is_tumor)
+    is_panel = patient.is_follow_up | (len(patient.variant_ids) <= FEW_VARIANTS)
+    days = np.where(is_panel, patient.days, np.nan)
     return order_clones(
-        reads, clusters.of_variants[assigned], clusters.names, list(samples), settings
+        reads,
+        clusters.of_variants[assigned],
+        clusters.names,
+        list(samples),
+        settings,
+        days[is_tumor],
     )
 
 

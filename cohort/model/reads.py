@@ -13,6 +13,9 @@ from cohort.model.arrays import Bools, Floats, Ints, median
 
 PER_SAMPLE = ("purity", "error_rate", "vaf_limit")
 
+ASSAY_CV = 0.035
+"""How far an assay's VAF strays beyond its reads, as a share of it: a few percent on panels."""
+
 # Working assumptions, for what a file does not say.
 _CALLING_READS = 3  # that a caller needs to report a variant
 _USUAL_DEPTH = 100  # of a sample whose calls have no counts

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from cohort.methods.clustering.evidence import Evidence, Noise
+from cohort.methods.clustering.few import cluster_few
 from cohort.methods.clustering.mixture import Fitter, Mixture
 from cohort.methods.clustering.seeds import group_levels, rough_levels, seed_clusters
 from cohort.methods.prevalence import site_copies, unknown_ploidy
@@ -14,6 +15,7 @@ from cohort.model.reads import Reads
 
 OUTLIER, UNMEASURED = -1, -2
 
+MOST_FEW = 24
 _FITTED = 2000  # variants that the mixture is fitted on. The rest are only assigned.
 _CELLS_AT_ONCE = 500_000
 _SEEDS, _MOST_SEEDS = 24, 96
@@ -47,6 +49,10 @@ def cluster_variants(
         measured[np.lexsort((reads.on_sex_chromosome[measured], labels[measured], *keys))]
     )
     ordered, n_seeds = reads.of_variants(order), _SEEDS
+    if len(order) <= MOST_FEW:
+        few = cluster_few(Evidence.of(ordered), labels[order], n_labels)
+        clusters[order], probability[order] = few
+        return Clustering(clusters, probability)
     found = _cluster(ordered, labels[order], n_labels, n_seeds, rng)
     while found.clusters.max() + 1 - n_labels > 0.75 * n_seeds and n_seeds < _MOST_SEEDS:
         n_seeds *= 2  # so few were merged that there may have been too few

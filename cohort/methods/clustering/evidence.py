@@ -23,6 +23,7 @@ class Noise:
     overdispersion: float = 0.0005
     altered: float = 0.02
     """The share of measurements that are far off, as under uncorrected copy number."""
+    cv: float = 0
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,10 @@ class Evidence:
         """Each variant's first row."""
         return np.flatnonzero(np.diff(self.owners, prepend=-1))
 
+    @property
+    def log_prior(self) -> Floats:
+        return -np.log(np.bincount(self.owners))[self.owners]
+
     def at(self, levels: Floats, noise: Noise) -> Fit:
         """Log likelihoods are relative to the best that a binomial could do.
 
@@ -77,6 +82,7 @@ class Evidence:
         deviance = np.maximum(best - alt * np.log(vaf) - ref * np.log1p(-vaf), 0)
 
         spread = noise.overdispersion * vaf / (vaf + 0.02) + _BACKGROUND_SD**2 / vaf
+        spread += noise.cv**2 * vaf / (1 - np.minimum(vaf, 0.5))
         narrow = 1 + depth * spread
         # Without this floor, no number of reads would rule out a cluster that is absent, and no
         # reads at all would be likelier at a slight level than at none.

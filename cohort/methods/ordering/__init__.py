@@ -16,10 +16,10 @@ import numpy as np
 from cohort.methods.ordering.conflicts import Conflict, conflicts, smallest_exclusion
 from cohort.methods.ordering.fractions import Fractions, clone_fractions
 from cohort.methods.ordering.levels import cluster_levels
-from cohort.methods.ordering.problem import Problem
+from cohort.methods.ordering.problem import Problem, unfounded_ancestry
 from cohort.methods.ordering.ranking import Ranking, rank
 from cohort.methods.ordering.seeding import seeding_clones
-from cohort.model.arrays import Bools, Ints
+from cohort.model.arrays import Bools, Floats, Ints
 from cohort.model.errors import CohortError
 from cohort.model.reads import Reads
 from cohort.model.settings import Settings
@@ -65,7 +65,12 @@ class Ordering:
 
 
 def order_clones(
-    reads: Reads, clusters: Ints, names: Sequence[str], samples: Sequence[str], settings: Settings
+    reads: Reads,
+    clusters: Ints,
+    names: Sequence[str],
+    samples: Sequence[str],
+    settings: Settings,
+    panel_days: Floats | None = None,
 ) -> Ordering:
     """Rank the clone trees of one patient.
 
@@ -75,6 +80,7 @@ def order_clones(
         names: The clusters' names.
         samples: The name of each column of `reads`.
         settings: The patient's.
+        panel_days: The day of each sample that is a visit with a gene panel, else NaN.
 
     Returns:
         The trees, and what follows from the best one. Clusters that the settings exclude, and
@@ -84,7 +90,7 @@ def order_clones(
         NothingToOrderError: No cluster or no sample is left.
         CohortError: There are too many clusters, or the founder that was set is not in use.
     """
-    problem = _pose(reads, clusters, names, samples, settings)
+    problem = _pose(reads, clusters, names, samples, settings, panel_days)
     cluster_names, sample_names = np.array(names, dtype=object), np.array(samples, dtype=object)
     clones = cluster_names[problem.clusters]
     sizes = np.bincount(clusters)[problem.clusters]
@@ -120,14 +126,22 @@ def order_clones(
 
 
 def _pose(
-    reads: Reads, clusters: Ints, names: Sequence[str], samples: Sequence[str], settings: Settings
+    reads: Reads,
+    clusters: Ints,
+    names: Sequence[str],
+    samples: Sequence[str],
+    settings: Settings,
+    panel_days: Floats | None,
 ) -> Problem:
     if len(names) > MAX_CLUSTERS:
         raise CohortError(f"{len(names)} clusters is past the limit of {MAX_CLUSTERS}")
     if settings.founder and settings.founder not in set(names) - set(settings.exclude_clusters):
         raise CohortError(f"the founder is set to {settings.founder}, which is no cluster in use")
+    levels = cluster_levels(reads, clusters, settings)
     everything = Problem(
-        levels=cluster_levels(reads, clusters, settings),
+        levels=levels,
+        sizes=np.bincount(clusters),
+        barred=unfounded_ancestry(levels, panel_days),
         settings=settings,
         founder=names.index(settings.founder) if settings.founder else None,
         clusters=np.arange(len(names)),

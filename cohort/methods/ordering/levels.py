@@ -11,7 +11,7 @@ import numpy as np
 from cohort.methods.prevalence import Prevalence, background_vaf, prevalence
 from cohort.model import arrays
 from cohort.model.arrays import Bools, Floats, Ints
-from cohort.model.reads import Reads
+from cohort.model.reads import ASSAY_CV, Reads
 from cohort.model.settings import Settings
 
 # These two bound the time that a large cluster takes.
@@ -52,6 +52,7 @@ class Levels:
 class _Pooled:
     """Clusters by samples: the total depth of the measured variants, and their means."""
 
+    n_variants: Ints
     depth: Floats
     vaf: Floats
     per_vaf: Floats
@@ -101,6 +102,7 @@ def _pool(reads: Reads, variants: Prevalence, groups: list[Ints]) -> _Pooled:
         return np.add.reduceat(np.where(known & (cells[rows] >= 0), cells[rows], 0), starts)
 
     return _Pooled(
+        n_variants=n_known,
         depth=total(reads.depth_or_assumed()),
         vaf=arrays.ratio(total(reads.vaf_or_half_ccf()), n_known),
         per_vaf=arrays.ratio(total(variants.per_vaf), n_known),
@@ -111,13 +113,16 @@ def _pool(reads: Reads, variants: Prevalence, groups: list[Ints]) -> _Pooled:
 def _lacking_sd(resampled_variance: Floats, pooled: _Pooled, from_ccf: Bools) -> Floats:
     """The noise that brings the resamples up to the binomial error of the cluster's reads.
 
+    One or two variants show no spread, so the assay's own is added; it fades as they grow many.
     A CCF that is repeated for a whole cluster is brought up to its stated deviation too.
     """
     alt_reads = pooled.vaf.clip(0, 1) * pooled.depth
     rate = (alt_reads + _PSEUDOCOUNT) / (pooled.depth + 2 * _PSEUDOCOUNT)
     binomial = pooled.per_vaf**2 * arrays.ratio(rate * (1 - rate), pooled.depth)
     is_repeated = (resampled_variance < _NO_VARIANCE) & from_ccf
-    least_variance = np.where(is_repeated, np.fmax(binomial, pooled.stated_sd**2), binomial)
+    assay = (ASSAY_CV * pooled.per_vaf * pooled.vaf) ** 2 / np.maximum(pooled.n_variants, 1) ** 2
+    least_variance = binomial + assay
+    least_variance = np.fmax(least_variance, np.where(is_repeated, pooled.stated_sd**2, 0))
     return np.sqrt(np.fmax(least_variance - resampled_variance, 0)).astype(np.float32)
 
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from cohort.methods.ordering.levels import Levels
 from cohort.methods.ordering.search import Origin, Search
-from cohort.model.arrays import Bools, Ints
+from cohort.model.arrays import Bools, Floats, Ints
 from cohort.model.settings import Settings
 
 _CLEAR_Z = 4  # standard errors, which chance exceeds about 3 times in 100,000
+_LONE_VARIANTS = 2  # a cluster this small is no evidence of a trunk
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,9 @@ class Problem:
     settings: Settings
     founder: int | None
     """The cluster that the user named, if any."""
+    sizes: Ints
+    barred: Bools
+    """Clusters by clusters: nothing shows that the first could have preceded the second."""
     clusters: Ints
     samples: Ints
     """Those in use, as ascending indexes into `levels`."""
@@ -41,17 +45,54 @@ class Problem:
         founder = None
         if self.founder is not None:
             founder = int(np.searchsorted(self.clusters, self.founder))
+        barred = self.barred[np.ix_(self.clusters, self.clusters)]
         polyclonal = self.settings.origin == "polyclonal" or (
-            self.settings.origin == "auto" and _lacks_founder(levels, founder)
+            self.settings.origin == "auto"
+            and _lacks_founder(levels, founder, self.sizes[self.clusters], barred)
         )
-        return Search(levels, Origin(polyclonal=polyclonal, founder=founder), self.settings.sum_p)
+        if not polyclonal:  # some cluster must be free to found the tree
+            barred[_founder(levels, founder, barred)] = False
+        origin = Origin(polyclonal, founder, barred if barred.any() else None)
+        return Search(levels, origin, self.settings.sum_p)
 
 
-def _lacks_founder(levels: Levels, named: int | None) -> bool:
-    """Whether the founder is absent from a sample in which another cluster is clearly present."""
-    founder = levels.center.sum(axis=1).argmax() if named is None else named
+def unfounded_ancestry(levels: Levels, panel_days: Floats | None) -> Bools:
+    """Clusters by clusters: nothing shows that the first could have preceded the second.
+
+    So it is if the first was never measured where the second is. So it is too if a panel reported
+    the second before it had any row for the first, since a lab adds a variant when it appears.
+    """
+    barred = ~(levels.measured @ levels.present.T) & levels.present.any(axis=1)
+    if panel_days is not None:
+        first_measured = np.where(levels.measured, np.nan_to_num(panel_days, nan=-np.inf), np.inf)
+        first_present = np.where(levels.present & ~np.isnan(panel_days), panel_days, np.inf)
+        barred |= first_measured.min(axis=1)[:, None] > first_present.min(axis=1)
+    np.fill_diagonal(barred, False)
+    return barred
+
+
+def _founder(levels: Levels, named: int | None, barred: Bools) -> int:
+    """The highest of the clusters that could have preceded the most others."""
+    if named is not None:
+        return named
+    return int(np.lexsort((-levels.center.sum(axis=1), barred.sum(axis=1)))[0])
+
+
+def _lacks_founder(levels: Levels, named: int | None, sizes: Ints, barred: Bools) -> bool:
+    """Whether some cluster clearly arose apart from the likeliest founder.
+
+    It did if it is there where the founder is not. It also did if it is above the founder and
+    cannot be its ancestor: because it came later, or because the two are a panel's clones that
+    cross and have room side by side.
+    """
+    founder = _founder(levels, named, barred)
     lead = levels.center - levels.center[founder]
-    standard_error = np.sqrt(levels.variance + levels.variance[founder])
-    is_clearly_above = levels.present & (lead > _CLEAR_Z * standard_error)
-    founder_is_absent = levels.measured[founder] & ~levels.present[founder]
-    return bool((is_clearly_above & founder_is_absent).any())
+    margin = _CLEAR_Z * np.sqrt(levels.variance + levels.variance[founder])
+    both_measured = levels.measured & levels.measured[founder]
+    is_above = both_measured & levels.present & (lead > margin)
+    if barred[founder].any() or (is_above & ~levels.present[founder]).any():
+        return True
+    crosses = (both_measured & (lead < -margin)).any(axis=1)
+    has_room = (levels.center + levels.center[founder] < 1 + margin).all(axis=1)
+    is_rival = crosses & has_room & (sizes[founder] <= _LONE_VARIANTS)
+    return bool((is_above.any(axis=1) & (is_rival | barred[:, founder])).any())

@@ -42,13 +42,17 @@ class Origin:
 
     polyclonal: bool
     founder: int | None = None
+    barred: Bools | None = None
+    """Clusters by clusters: the first may not be the parent of the second."""
 
     def allows(self, parents: Ints, members: Bools) -> Bools:
-        """Whether each family agrees with the number of origins, and with the named founder."""
+        """Whether each family agrees with the number of origins, the named founder and the bars."""
         is_normal = parents == NORMAL
         allowed = ~is_normal | self.polyclonal | (members.sum(axis=1) <= 1)
         if self.founder is not None:
             allowed &= is_normal | ~members[:, self.founder]
+        if self.barred is not None:
+            allowed &= is_normal | ~(members & self.barred[parents]).any(axis=1)
         return allowed
 
 
