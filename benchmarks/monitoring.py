@@ -1,10 +1,9 @@
 """Detection limits, false and true events, and the cost of one follow-up in a large cohort.
 
-python benchmarks/monitoring.py [--seed N] [--cohort PATIENTS]
+python benchmarks/monitoring.py [--seed N] [--patients N] [--cohort PATIENTS]
 """
 
 import argparse
-from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -22,19 +21,21 @@ from cohort.model.tree import NORMAL, Tree
 ERROR = 1e-4
 
 
-def course(rng, prevalence, sizes, depth, site_sd, hot=0.0, days=None) -> Course:
+def course(
+    rng, prevalence, sizes, depth, site_sd, hot=0.0, days=None, rate=ERROR, is_given=True
+) -> Course:
     """`prevalence` is clones by samples. The background is lognormal by site, and 10% by run."""
     clones = np.repeat(np.arange(len(sizes)), sizes)
     shape = len(clones), prevalence.shape[1]
     error = (
-        ERROR * rng.lognormal(-(site_sd**2) / 2, site_sd, shape) * rng.lognormal(0, 0.1, shape[1])
+        rate * rng.lognormal(-(site_sd**2) / 2, site_sd, shape) * rng.lognormal(0, 0.1, shape[1])
     )
     error[0] += hot
     total = rng.poisson(depth, shape)
     reads = Reads.of(
         rng.binomial(total, prevalence[clones] / 2 + error),
         total,
-        error_rate=np.full(shape[1], ERROR),
+        error_rate=np.full(shape[1], rate if is_given else np.nan),
     )
     tree = Tree(tuple(map(str, range(len(sizes)))), (NORMAL, *[0] * (len(sizes) - 1)), sizes)
     days = np.full(shape[1], np.nan) if days is None else days
@@ -66,23 +67,76 @@ def detection(rng, site_sd: float) -> dict:
     }
 
 
-def events(rng, n_patients: int = 1000) -> None:
-    """Five clones of 8 variants at 2,000x in eight visits, at a tumor fraction of 0.03% to 50%."""
-    found = Counter()
-    for fold in (1, 1.25, 1.5, 2, 4, 10):
-        for _ in range(n_patients):
-            tumor = np.exp(rng.uniform(np.log(3e-4), np.log(0.5)))
-            prevalence = np.tile(tumor * np.append(1, rng.dirichlet(np.ones(5))[1:])[:, None], 8)
-            prevalence[1, :4] /= fold
-            prevalence *= rng.lognormal(0, 0.03, 8)
-            called = course(rng, prevalence, (8,) * 5, 2000, 0.7, days=30.0 * np.arange(8)).events
-            is_found = any(fold == 1 or (e.clone, e.sample) == (1, 4) for e in called)
-            band = "all" if fold == 1 else "below 0.5%" if prevalence[1, 4] < 0.005 else "from 0.5%"
-            found[fold, band, is_found] += 1
-    for fold, band in sorted({key[:2] for key in found}):
-        hits, misses = found[fold, band, True], found[fold, band, False]
-        what = "Unchanged patients with any event" if fold == 1 else f"A {fold}-fold rise to {band}"
-        print(f"{what}: {hits / (hits + misses):.1%}")
+def tumor_free(rng, n_variants: int, error: float, is_given: bool) -> dict:
+    """Patients with a diagnosis, then five samples with no tumor."""
+    prevalence, days = np.array([[0.5, 0, 0, 0, 0, 0]]), 30.0 * np.arange(6)
+    courses = (
+        course(rng, prevalence, (n_variants,), 5000, 0.7, 0, days, error, is_given)
+        for _ in range(400)
+    )
+    positive = np.mean([one.tumor.detected[1:] for one in courses])
+    source = "given" if is_given else "learned"
+    return {"variants": n_variants, "error": error, "background": source, "positive": positive}
+
+
+def five_clones(rng, n_visits: int):
+    """A trunk and four children, at a tumor fraction of 0.03% to 50%, and 3% apart by run."""
+    tumor = np.exp(rng.uniform(np.log(3e-4), np.log(0.5)))
+    shares = np.append(1, rng.dirichlet(np.ones(5))[1:])
+    return tumor * shares[:, None] * rng.lognormal(0, 0.03, n_visits)
+
+
+def visits(rng, prevalence, sizes=(8,) * 5) -> Course:
+    days = 30.0 * np.arange(prevalence.shape[1])
+    return course(rng, prevalence, sizes, 2000, 0.7, days=days)
+
+
+def unchanged(rng, n_visits: int, n_patients: int) -> dict:
+    """The share of patients with any event of a clone or a variant, or any alert."""
+
+    def panel() -> Course:
+        levels = np.array([[0.9], [0.5], [0.3]]) * rng.uniform(0.5, 1)
+        return visits(rng, levels * rng.lognormal(0, 0.04, (3, n_visits)), (1, 1, 1))
+
+    kinds = {
+        "five clones": lambda: visits(rng, five_clones(rng, n_visits)),
+        "three variants": panel,
+        "no tumor": lambda: visits(rng, np.zeros((3, n_visits)), (1, 1, 1)),
+    }
+    shares = {}
+    for name, make in kinds.items():
+        courses = (make() for _ in range(n_patients))
+        shares[name] = np.mean(
+            [bool(one.events or one.alerts or len(one.variant_events.rows)) for one in courses]
+        )
+    return {"visits": n_visits} | shares
+
+
+def step(rng, fold: float, n_patients: int) -> dict:
+    """How often one clone's rise at the fifth of eight visits is found there."""
+    found = {"to 0.5% or more": [], "to less": []}
+    for _ in range(n_patients):
+        prevalence = five_clones(rng, 8)
+        prevalence[1, :4] /= fold
+        is_found = any((e.clone, e.sample) == (1, 4) for e in visits(rng, prevalence).events)
+        found["to less" if prevalence[1, 4] < 0.005 else "to 0.5% or more"].append(is_found)
+    return {"fold": float(fold)} | {band: np.mean(hits) for band, hits in found.items()}
+
+
+def steady_rise(rng, n_variants: int, start: float, n_patients: int) -> dict:
+    """One clone that grows by 15% a visit."""
+    first_alerts = []
+    for _ in range(n_patients):
+        prevalence = start * 1.15 ** np.arange(12) * rng.lognormal(0, 0.03, (1, 12))
+        alerts = visits(rng, prevalence, (n_variants,)).alerts
+        rises = (a.sample + 1 for a in alerts if a.change not in ("declined", "cleared"))
+        first_alerts.append(min(rises, default=np.inf))
+    return {
+        "variants": n_variants,
+        "from": start,
+        "alerted in 12 visits": np.isfinite(first_alerts).mean(),
+        "median visit": np.median(first_alerts),
+    }
 
 
 def follow_up(n_patients: int) -> float:
@@ -108,6 +162,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--patients", type=int, default=1000)
     parser.add_argument("--cohort", type=int)
     options = parser.parse_args()
     if options.cohort:
@@ -115,8 +170,24 @@ def main() -> None:
         print(f"{options.cohort:,} patients take {large / small:.2f} times 10's {small:.1f} s.")
         return
     rng = np.random.default_rng(options.seed)
-    print(table(pl.DataFrame(detection(rng, site_sd) for site_sd in (0.5, 1.0))))
-    events(rng)
+    n = options.patients
+    tables = {
+        "Faint tumor": (detection(rng, site_sd) for site_sd in (0.5, 1.0)),
+        "Tumor-free samples": (
+            tumor_free(rng, n_variants, *background)
+            for n_variants in (3, 40)
+            for background in ((1e-4, True), (1e-4, False), (5e-4, False))
+        ),
+        "Unchanged patients with any event": (
+            unchanged(rng, *size) for size in ((8, n), (50, n // 2))
+        ),
+        "A rise in one clone": (step(rng, fold, n) for fold in (1.25, 1.5, 2, 4, 10)),
+        "A steady rise": (
+            steady_rise(rng, *clone, n // 5) for clone in ((8, 0.005), (1, 0.02), (1, 0.1))
+        ),
+    }
+    for title, rows in tables.items():
+        print(f"{title}\n{table(pl.DataFrame(rows))}\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -59,11 +59,15 @@ UNEVEN = [[100, 9000], [300, 2500, 3000, 3500, 4300, 30_000], [50] * 20 + [20_00
 @pytest.mark.parametrize("depths", [*UNEVEN, [20_000] * 60])
 def test_uneven_or_great_depth_hides_no_tumor(depths, given):
     def tumor(prevalence, hot=0.0):
-        return course([[prevalence] * 300], len(depths), depths, hot, given=given).tumor
+        """After 20 negatives, which a learned background and its limit rest on."""
+        levels = [[0] * 20 + [prevalence] * 230]
+        return course(levels, len(depths), depths, hot, given=given).tumor[20:]
 
     assert tumor(0.5).detected.all()
     assert tumor(tumor(0).limit[0]).detected.mean() >= 0.92
-    assert max(tumor(0, hot).detected.mean() for hot in (0, 0.02)) <= 0.03
+    assert tumor(0).detected.mean() <= 0.03
+    if len(depths) > 10:  # among a few sites, a lone positive is disease
+        assert tumor(0, hot=0.02).detected.mean() <= 0.03
 
 
 def test_plenty_of_tumor_is_detected_though_a_quarter_of_its_variants_are_lost():

@@ -100,6 +100,9 @@ class Connection:
     def insert_all(self, rows: "Rows") -> None:
         for table, columns in rows.tables.items():
             self.insert(table, columns)
+        for table in rows.blocks:
+            frame = pl.DataFrame(rows.joined(table)).fill_nan(None)
+            self.run(f"INSERT INTO {table} BY NAME FROM inserted", inserted=frame)
 
     def user_frame(self, sql: str) -> pl.DataFrame:
         """Run one query that a user wrote. Only a reading connection is safe for it."""

@@ -18,7 +18,7 @@ from cohort.model.arrays import Bools, Floats, Ints
 from cohort.model.errors import CohortError
 from cohort.model.patient import Patient
 from cohort.model.reads import Reads
-from cohort.model.roles import FEW_VARIANTS, SOMATIC
+from cohort.model.roles import FEW_VARIANTS, SOMATIC, TUMOR
 from cohort.model.tree import Tree
 
 MAX_SAMPLES = 250
@@ -77,7 +77,7 @@ def analyse(patient: Patient) -> Analysis:
         reason = (
             "every sample is excluded" if is_tumor.any() else "there are no measurements of a tumor"
         )
-        return Analysis(note=f"no clonal tree: {reason}")
+        return _follow(patient, Analysis(note=f"no clonal tree: {reason}"))
     normal_vaf = arrays.mean(vaf[:, patient.is_normal], axis=1)
     names = list(compress(patient.samples, in_use))
     parsimony = parsimony_tree(vaf[:, in_use], normal_vaf, names, settings.presence_vaf)
@@ -92,9 +92,8 @@ def analyse(patient: Patient) -> Analysis:
     try:
         ordering = _order(patient, clusters, is_tumor)
     except NothingToOrderError as error:
-        return replace(found, note=f"no clonal tree: {error}")
-    followed = _follow(patient, clusters, ordering.trees[0].tree)
-    return replace(found, ordering=ordering, followed=followed)
+        return _follow(patient, replace(found, note=f"no clonal tree: {error}"))
+    return _follow(patient, replace(found, ordering=ordering))
 
 
 def _cluster(patient: Patient, reads: Reads, is_somatic: Bools) -> Clusters:
@@ -142,17 +141,31 @@ def _order(patient: Patient, clusters: Clusters, is_tumor: Bools) -> Ordering:
     )
 
 
-def _follow(patient: Patient, clusters: Clusters, tree: Tree) -> Followed:
-    nodes = {name: node for node, name in enumerate(tree.names)}
-    of_clusters = np.array([nodes.get(name, -1) for name in clusters.names])
-    clones = np.where(clusters.of_variants < 0, -1, of_clusters[clusters.of_variants.clip(0)])
-    variants = np.flatnonzero(clones >= 0)
+def _follow(patient: Patient, found: Analysis) -> Analysis:
+    """Adds the course of every variant, with the tree if there is one."""
     samples = np.flatnonzero(
         ~patient.is_normal & ~np.isin(patient.samples, patient.settings.exclude_samples)
     )
-    reads = patient.reads.of_variants(variants).of_samples(samples)
-    materials = [patient.materials[s] for s in samples.tolist()]
+    reads = patient.reads.of_samples(samples)
+    if np.isnan(reads.vaf_or_half_ccf()).all():
+        return found
+    variants = np.arange(len(patient.variant_ids))
+    clones, tree = np.full(len(variants), -1), None
+    if found.ordering and found.clusters:
+        tree = found.ordering.trees[0].tree
+        nodes = {name: node for node, name in enumerate(tree.names)}
+        of_clusters = np.array([nodes.get(name, -1) for name in found.clusters.names])
+        of_variants = found.clusters.of_variants
+        clones = np.where(of_variants < 0, -1, of_clusters[of_variants.clip(0)])
+    roles = found.roles or assign_roles(patient, np.isin(np.arange(len(patient.samples)), samples))
     course = follow(
-        reads, clones[variants], tree, patient.days[samples], materials, patient.settings
+        reads,
+        clones,
+        tree,
+        patient.days[samples],
+        [patient.materials[sample] for sample in samples.tolist()],
+        patient.settings,
+        is_tumor=roles.roles == TUMOR,
+        genes=patient.genes,
     )
-    return Followed(course, samples, variants)
+    return replace(found, roles=roles, followed=Followed(course, samples, variants))

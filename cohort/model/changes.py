@@ -2,7 +2,9 @@
 
 BY_URGENCY = (
     "returned",
+    "confirmed",
     "emerged",
+    "new_variant",
     "expanded",
     "failed",
     "swap",

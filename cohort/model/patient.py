@@ -9,9 +9,14 @@ import polars as pl
 from cohort.model import genome
 from cohort.model.arrays import Bools, Floats, Ints
 from cohort.model.reads import Reads
+from cohort.model.roles import FEW_VARIANTS
 from cohort.model.settings import Settings
 
 UNLABELLED = -1
+
+# Working choices, for telling a lab's report from a table of raw VAFs.
+_MOST_REPORTED = 100  # variants in a panel's or a plasma sample's report
+_NOISE_VAF = 0.01  # a normal sample that lists a VAF above 0 and below this has not been filtered
 
 SAMPLE_COLUMNS = {
     "sample": pl.String,
@@ -98,7 +103,7 @@ def from_tables(
         column=place,
         is_normal=pl.col("material").eq_missing("normal"),
         is_follow_up=pl.col("material").eq_missing("plasma") | pl.col("assay").eq_missing("panel"),
-        covers_all_sites=pl.col("calls_only") & pl.col("assay").ne_missing("panel"),
+        is_panel=pl.col("assay").eq_missing("panel"),
     )
     label = pl.col("label").replace("", None)
     variants = variants.sort("patient_id", "variant").with_columns(
@@ -135,6 +140,15 @@ def _levels(measurements: pl.DataFrame) -> pl.DataFrame:
     return cells.drop("alt_reads", "total_reads", *never_given)
 
 
+def _is_lab_report(samples: pl.DataFrame, vaf: Floats, depth: Floats) -> Bools:
+    """A sample with a `vaf_limit`, or a short list of variants whose normal shows no noise."""
+    normal = samples["is_normal"].to_numpy()
+    is_noise = (vaf[:, normal] > 0) & (vaf[:, normal] < _NOISE_VAF) & np.isnan(depth[:, normal])
+    most = np.where(samples["is_follow_up"].to_numpy(), _MOST_REPORTED, FEW_VARIANTS)
+    is_short = (~np.isnan(vaf)).sum(axis=0) <= most
+    return (samples["vaf_limit"].to_numpy() > 0) | (is_short & ~is_noise.any())
+
+
 def _patient(
     settings: Settings,
     earlier_names: Sequence[str],
@@ -152,8 +166,11 @@ def _patient(
         filled[where] = cells[name].to_numpy()
         return filled
 
+    matrices = {name: matrix(name) for name in _MATRICES}
     reads = Reads(
-        **{name: matrix(name) for name in _MATRICES},
+        **matrices,
+        not_called=np.broadcast_to(False, shape),
+        is_lab_report=_is_lab_report(samples, matrices["vaf"], matrices["depth"]),
         on_sex_chromosome=variants["on_sex_chromosome"].to_numpy(),
         purity=samples["purity"].to_numpy(),
         error_rate=samples["error_rate"].to_numpy(),
@@ -161,11 +178,13 @@ def _patient(
     )
     bare_calls = np.zeros(shape, dtype=bool)
     bare_calls[where] = cells["has_no_level"].to_numpy()
-    bare_calls &= samples["calls_only"].to_numpy()
-    if samples["covers_all_sites"].any() and len(variants):
-        not_called = np.tile(samples["covers_all_sites"].to_numpy(), (len(variants), 1))
-        not_called[where] = False
-        reads = reads.with_not_called(not_called)
+    calls_only, is_panel = samples["calls_only"].to_numpy(), samples["is_panel"].to_numpy()
+    bare_calls &= calls_only
+    if calls_only.any() and len(variants):
+        has_row = np.zeros(shape, dtype=bool)
+        has_row[where] = True
+        is_covered = ~is_panel | has_row[:, is_panel].any(axis=1, keepdims=True)
+        reads = reads.with_not_called(calls_only & is_covered & ~has_row, is_panel)
     if settings.exclude_variants:
         marked = variants["variant"].is_in(settings.exclude_variants).to_numpy()[:, None]
         reads = replace(

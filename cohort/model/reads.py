@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from cohort.model.arrays import Bools, Floats, Ints, median
+from cohort.model.arrays import Bools, Floats, Ints, median, ratio
 
-PER_SAMPLE = ("purity", "error_rate", "vaf_limit")
+PER_SAMPLE = ("purity", "error_rate", "vaf_limit", "is_lab_report")
 
 ASSAY_CV = 0.035
 """How far an assay's VAF strays beyond its reads, as a share of it: a few percent on panels."""
@@ -36,6 +36,8 @@ class Reads:
     var_read_prob: Floats
     site_error_rate: Floats
     """The VAF of this variant in this sample with no tumor. It wins over `error_rate`."""
+    not_called: Bools
+    """A VAF of 0 that stands for a missing row, in a sample that lists only its calls."""
     on_sex_chromosome: Bools
     """For each variant."""
     purity: Floats
@@ -44,6 +46,8 @@ class Reads:
     """For each sample."""
     vaf_limit: Floats
     """For each sample: the lowest VAF that the lab reports."""
+    is_lab_report: Bools
+    """For each sample: a VAF with no depth is a call that a lab made, and not raw noise."""
 
     @classmethod
     def of(
@@ -58,6 +62,8 @@ class Reads:
         values["vaf"] = alt_reads / total_reads
         values["depth"] = total_reads.astype(float)
         values["on_sex_chromosome"] = np.zeros(n_variants, dtype=bool)
+        values["not_called"] = np.broadcast_to(False, alt_reads.shape)
+        values["is_lab_report"] = np.zeros(n_samples, dtype=bool)
         return cls(**values | given)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -80,19 +86,27 @@ class Reads:
             self, **{name: _taken(getattr(self, name), (..., columns)) for name in names}
         )
 
-    def with_not_called(self, cells: Bools) -> "Reads":
+    def with_not_called(self, cells: Bools, is_panel: Bools | None = None) -> "Reads":
         """Fill in the sites that a caller covered but did not report.
 
         They are below the caller's limit of a few reads, at about their sample's depth. That is as
-        much evidence as no reads at a few times less depth.
+        much evidence as no reads at a few times less depth. Below a `vaf_limit`, it is as much as
+        no reads where a few were expected. A panel with no counts has the other panels' depth.
         """
-        depth = np.nan_to_num(median(self.depth), nan=_USUAL_DEPTH) / _CALLING_READS
+        usual = median(self.depth)
+        depth = np.nan_to_num(usual, nan=_USUAL_DEPTH)
+        if is_panel is not None and is_panel.any():
+            of_panels = np.where(np.isnan(usual), median(usual[is_panel]), usual)
+            depth = np.where(is_panel, of_panels, depth)
+        at_limit = ratio(np.array(_CALLING_READS), self.vaf_limit)
+        depth = np.where(self.vaf_limit > 0, at_limit, depth / _CALLING_READS)
         has_ccf = ~np.isnan(self.ccf).all(axis=0)
         return replace(
             self,
             vaf=np.where(cells, 0, self.vaf),
             depth=np.where(cells, depth, self.depth),
             ccf=np.where(cells & has_ccf, 0, self.ccf),
+            not_called=cells,
         )
 
     def vaf_or_half_ccf(self) -> Floats:

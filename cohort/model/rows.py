@@ -11,6 +11,8 @@ class Rows:
 
     def __init__(self) -> None:
         self.tables: dict[str, dict[str, list[Any]]] = defaultdict(lambda: defaultdict(list))
+        self.blocks: dict[str, dict[str, list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
+        """Columns that are too long for lists, each as its pieces."""
         self.shared: dict[str, Any] = {}
         """Values that each row added from now on has too, such as its patient."""
 
@@ -32,3 +34,18 @@ class Rows:
             columns = self.tables[table]
             for name, value in (self.shared | values).items():
                 columns[name] += lists[name] if name in lists else [value] * n_rows
+
+    def add_block(self, table: str, /, **values: np.ndarray) -> None:
+        """A row for each item of the arrays, which stay arrays."""
+        [n_rows] = set(map(len, values.values()))
+        if n_rows:
+            shared = {name: np.broadcast_to(value, n_rows) for name, value in self.shared.items()}
+            for name, column in (shared | values).items():
+                self.blocks[table][name].append(column)
+
+    def joined(self, table: str) -> dict[str, np.ndarray]:
+        """The columns of all of a table's blocks."""
+        return {
+            name: np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
+            for name, pieces in self.blocks[table].items()
+        }

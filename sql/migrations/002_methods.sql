@@ -96,6 +96,37 @@ INSERT INTO alerts BY NAME
 SELECT patient_id, run_id, if(looks_swapped, 'swap', 'detected') AS change, sample_id
 FROM burdens WHERE looks_swapped OR status = 'detected';
 
+-- Each variant's own course, for the current analysis alone. ---------------------------------------
+
+CREATE TABLE variant_calls (  -- key: sample_id, variant_id
+    patient_id INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    sample_id INTEGER NOT NULL,
+    variant_id INTEGER NOT NULL,
+    is_detected BOOLEAN NOT NULL,
+    vaf DOUBLE NOT NULL,
+    low DOUBLE NOT NULL,
+    high DOUBLE NOT NULL,
+    detection_limit DOUBLE NOT NULL,
+    background DOUBLE NOT NULL,
+    is_hot BOOLEAN NOT NULL
+);
+
+CREATE TABLE variant_changes (  -- key: sample_id, variant_id
+    patient_id INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    sample_id INTEGER NOT NULL,
+    variant_id INTEGER NOT NULL,
+    event TEXT NOT NULL,
+    earlier_id INTEGER  -- the sample that the event is against
+);
+
+ALTER TABLE burdens ADD background DOUBLE;
+ALTER TABLE burdens ADD background_source TEXT;
+ALTER TABLE burdens ADD assumed_depth DOUBLE;
+ALTER TABLE burdens ADD log_reduction DOUBLE;
+ALTER TABLE burdens ADD checksum BIGINT;  -- of the sample's VAFs, to tell when they were corrected
+
 -- What an assay can see, and what each variant is. -------------------------------------------------
 
 ALTER TABLE samples ADD vaf_limit DOUBLE;  -- the lowest VAF that the lab reports

@@ -2,7 +2,8 @@
 
 CREATE OR REPLACE VIEW burden_history AS
 SELECT patient, sample, status, tumor_fraction, low, high, detection_limit, burdens.day,
-    burdens.material, looks_swapped, run_id, superseded_by ISNULL AS is_current, sample_id
+    burdens.material, looks_swapped, run_id, superseded_by ISNULL AS is_current, sample_id,
+    background, background_source, assumed_depth, log_reduction
 FROM patients
 JOIN analyses USING (patient_id)
 JOIN burdens USING (patient_id, run_id)
@@ -27,6 +28,24 @@ FROM detection_history WHERE is_current;
 CREATE OR REPLACE VIEW clone_events AS
 SELECT patient, sample, clone, event, compared_with
 FROM detection_history WHERE is_current AND event NOTNULL;
+
+CREATE OR REPLACE VIEW variant_detections AS
+SELECT patient, sample, variant, CASE WHEN is_detected THEN 'detected' ELSE 'not_detected' END AS status,
+    vaf, low, high, detection_limit, nullif(gene, '') AS gene,
+    coalesce(variants.role, inferred.role, 'tumor') AS role, background, is_hot
+FROM patients
+JOIN variant_calls USING (patient_id)
+JOIN samples USING (patient_id, sample_id)
+JOIN variants USING (patient_id, variant_id)
+LEFT JOIN inferred_roles AS inferred USING (patient_id, variant_id);
+
+CREATE OR REPLACE VIEW variant_events AS
+SELECT patient, samples.sample, variant, event, earlier.sample AS compared_with
+FROM patients
+JOIN variant_changes USING (patient_id)
+JOIN samples USING (patient_id, sample_id)
+JOIN variants USING (patient_id, variant_id)
+LEFT JOIN samples AS earlier ON earlier.sample_id = earlier_id;
 
 CREATE OR REPLACE VIEW clone_growth AS
 SELECT patient, clone, first.sample AS first_sample, last.sample AS last_sample, rate, low, high,

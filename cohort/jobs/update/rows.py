@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from cohort.methods.analysis import Analysis, Clusters, Followed
+from cohort.jobs.update.course_rows import add_course
+from cohort.methods.analysis import Analysis, Clusters
 from cohort.methods.clustering import OUTLIER
-from cohort.methods.monitoring.detection import Detection
 from cohort.methods.ordering import Ordering
 from cohort.model.arrays import Ints
 from cohort.model.patient import Patient
@@ -44,8 +44,9 @@ def add_analysis(rows: Rows, patient: Patient, analysis: Analysis) -> None:
     if ordering := analysis.ordering:
         columns = [patient.samples.index(name) for name in ordering.samples]
         _add_ordering(rows, ordering, patient.sample_ids[columns])
-        if analysis.followed:
-            _add_course(rows, patient, analysis.followed, ordering.trees[0].tree.names)
+    if analysis.followed:
+        clones = ordering.trees[0].tree.names if ordering else ()
+        add_course(rows, patient, analysis.followed, clones)
 
 
 def _add_clusters(rows: Rows, patient: Patient, found: Clusters) -> None:
@@ -105,55 +106,3 @@ def _add_ordering(rows: Rows, ordering: Ordering, sample_ids: Ints) -> None:
             p_negative=found.p_negative,
             reversed_in=None if found.reversed_in is None else sample_ids[found.reversed_in],
         )
-
-
-def _add_course(rows: Rows, patient: Patient, followed: Followed, clones: Sequence[str]) -> None:
-    course, ids = followed.course, patient.sample_ids[followed.samples].tolist()
-    rows.extend(
-        "burdens",
-        sample_id=ids,
-        tumor_fraction=course.tumor.prevalence,
-        **_call(course.tumor),
-        day=patient.days[followed.samples],
-        material=[patient.materials[sample] for sample in followed.samples],
-        looks_swapped=course.looks_swapped,
-    )
-    events, earlier_ids = np.full((2, len(clones), len(ids)), None)
-    for event in course.events:
-        events[event.clone, event.sample] = event.event
-        earlier_ids[event.clone, event.sample] = ids[event.earlier]
-    rows.extend(
-        "detections",
-        sample_id=ids * len(clones),
-        clone=[clone for clone in clones for _ in ids],
-        prevalence=course.clones.prevalence,
-        **_call(course.clones),
-        event=events,
-        earlier_id=earlier_ids,
-    )
-    for fit in course.growth:
-        span = {"first_id": ids[fit.first], "last_id": ids[fit.last]}
-        rows.add(
-            "growths", clone=clones[fit.clone], **span, rate=fit.rate, low=fit.low, high=fit.high
-        )
-    for alert in course.alerts:
-        rows.add(
-            "alerts",
-            change=alert.change,
-            sample_id=ids[alert.sample],
-            clone=None if alert.clone is None else clones[alert.clone],
-            detail=alert.detail,
-        )
-    variant, sample = np.nonzero(course.hot)
-    rows.extend(
-        "hot_measurements",
-        sample_id=patient.sample_ids[followed.samples[sample]],
-        variant_id=patient.variant_ids[followed.variants[variant]],
-    )
-
-
-def _call(found: Detection) -> dict[str, Any]:
-    status = np.select(
-        [found.detected, np.isnan(found.prevalence)], ["detected", "not_measured"], "not_detected"
-    )
-    return {"status": status, "low": found.low, "high": found.high, "detection_limit": found.limit}

@@ -1,23 +1,63 @@
-"""Monitoring: every sample read against the patient's tree, down to the faintest."""
+"""Monitoring: what each sample holds, down to the faintest, and what changed between them.
+
+Every variant is called first, against its background. Clones and samples pool those calls, with
+the tree if there is one. Events compare the visits, and alerts say which of them matter.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from cohort.methods.monitoring.alerts import Alert, alerts
-from cohort.methods.monitoring.detection import Detection, Sites, detect, hot_sites
-from cohort.methods.monitoring.events import Event, Growth, events, growth
-from cohort.methods.prevalence import background_vaf, prevalence
-from cohort.model import arrays
-from cohort.model.arrays import Bools, Floats, Ints
+from cohort.methods.monitoring import events
+from cohort.methods.monitoring.alerts import Alert, Findings, alerts
+from cohort.methods.monitoring.background import background, typical
+from cohort.methods.monitoring.burden import log_reduction, looks_swapped
+from cohort.methods.monitoring.clone_calls import Evidence, Pooled, call_clones
+from cohort.methods.monitoring.detection import Detection, combine
+from cohort.methods.monitoring.events import Events, find_events
+from cohort.methods.monitoring.growth import Growth, growth
+from cohort.methods.monitoring.sites import Counts
+from cohort.methods.monitoring.variant_calls import call_variants
+from cohort.model.arrays import Bools, Floats, Ints, ratio
 from cohort.model.reads import Reads
+from cohort.model.roles import FEW_VARIANTS
 from cohort.model.settings import Settings
-from cohort.model.tree import NORMAL, Tree
+from cohort.model.tree import Tree
 
-_RUN_CV_GIVEN, _RUN_CV_LEARNED = 0.1, 0.5
-_LEAST_GIVEN, _LEAST_LEARNED = 1e-7, 2e-4  # background VAFs
-_PLENTY, _TRACE = 0.2, 0.02  # prevalences
+# The chance of any false event in a whole course. They overlap, as the three share their reads.
+_FALSE_CLONE_EVENT, _FALSE_VARIANT_EVENT, _FALSE_TUMOR_EVENT = 0.04, 0.015, 0.005
+
+
+@dataclass(frozen=True)
+class Event:
+    sample: int
+    clone: int
+    event: str
+    earlier: int | None
+    """The sample that it was compared with. None if the clone was first measured then."""
+
+
+@dataclass(frozen=True)
+class VariantCalls:
+    """Variants by samples. All are VAFs, and `vaf` is NaN where not measured."""
+
+    detected: Bools
+    vaf: Floats
+    low: Floats
+    high: Floats
+    limit: Floats
+    background: Floats
+
+
+@dataclass(frozen=True)
+class Assumptions:
+    """For each sample."""
+
+    background: Floats
+    background_source: list[str]
+    depth: Floats
+    """NaN if depths were given."""
 
 
 @dataclass(frozen=True)
@@ -26,10 +66,14 @@ class Course:
 
     tumor: Detection
     clones: Detection
+    variants: VariantCalls
     hot: Bools
     """Variants by samples."""
+    assumed: Assumptions
+    log_reduction: Floats
     looks_swapped: Bools
     events: list[Event]
+    variant_events: Events
     growth: list[Growth]
     alerts: list[Alert]
 
@@ -37,80 +81,95 @@ class Course:
 def follow(
     reads: Reads,
     clones: Ints,
-    tree: Tree,
+    tree: Tree | None,
     days: Floats,
     materials: Sequence[str | None],
     settings: Settings,
+    is_tumor: Bools | None = None,
+    genes: Sequence[str | None] | None = None,
 ) -> Course:
-    """`clones` gives each variant's node in the tree."""
-    vaf = reads.vaf_or_half_ccf()
-    scale = prevalence(replace(reads, ccf=np.broadcast_to(np.nan, vaf.shape)), clones)
-    groups = scale.members(clones)
-    cluster_vaf = np.stack([arrays.mean(vaf[group]) for group in groups])
-    learned = background_vaf(cluster_vaf, cluster_vaf >= settings.min_cluster_vaf, reads.error_rate)
-    is_given = ~np.isnan(reads.error_rate)
-    rows, hot = np.concatenate(groups), np.zeros(vaf.shape, dtype=bool)
-    depth = np.where(np.isnan(vaf), 0, reads.depth_or_assumed())[rows]
-    sites = Sites(
-        clones[rows],
-        np.nan_to_num(vaf[rows]) * depth,
-        depth,
-        scale.per_vaf[rows],
-        np.maximum(learned, np.where(is_given, _LEAST_GIVEN, _LEAST_LEARNED)),
-        np.where(is_given, _RUN_CV_GIVEN, _RUN_CV_LEARNED),
-    )
-    hot[rows] = hot_sites(sites)
-    each = _with_ancestors(detect(sites.without(hot[rows]), settings.alpha), tree)
-    tumor = _burden(each, tree)
-    swapped, happened = _looks_swapped(each), list(events(each, tumor, days, materials))
-    return Course(
-        tumor=tumor,
-        clones=each,
-        hot=hot,
+    """One patient's course.
+
+    Args:
+        reads: Of the samples to follow, without the normal.
+        clones: Each variant's node in the tree, or -1. Every node has a variant.
+        tree: None if the patient has none.
+        days: For each sample, or NaN. A sample with none has no events.
+        materials: For each sample. Only samples of one material are compared.
+        settings: `alpha` sets the intervals.
+        is_tumor: For each variant, whether it counts toward burden and alerts. By default all do.
+        genes: For each variant, to name it in alerts.
+    """
+    is_tumor = np.ones(len(clones), dtype=bool) if is_tumor is None else is_tumor
+    counts = Counts.of(reads)
+    errors = background(reads, counts, days, materials)
+    variants = call_variants(counts, errors, settings.alpha)
+    evidence = Evidence(reads, counts, errors, variants, is_tumor)
+    pooled = call_clones(evidence, clones, tree or Tree((), (), ()), days, settings.alpha)
+
+    of_tumor, of_clones, of_variants = _events(pooled, variants, days, materials)
+    swapped = looks_swapped(pooled.clones[pooled.is_tumor_clone])
+    findings = Findings(
+        tumor=pooled.tumor,
+        clones=pooled.clones,
+        variants=variants,
+        tumor_events=of_tumor,
+        clone_events=of_clones,
+        variant_events=of_variants,
         looks_swapped=swapped,
-        events=happened,
-        growth=list(growth(each, days, materials, settings.alpha)),
-        alerts=list(alerts(tumor, each, happened, swapped, days, materials)),
+        clone_of=clones,
+        is_tumor=is_tumor,
+        genes=genes or [None] * len(clones),
+        is_tumor_clone=pooled.is_tumor_clone,
+        days=days,
+        materials=materials,
+    )
+    levels = variants.prevalence, variants.low, variants.high, variants.limit
+    return Course(
+        tumor=pooled.tumor,
+        clones=pooled.clones,
+        variants=VariantCalls(variants.detected, *levels, errors.vaf),
+        hot=pooled.hot,
+        assumed=Assumptions(typical(errors, counts), errors.sources, _assumed_depth(reads, counts)),
+        log_reduction=log_reduction(pooled.tumor, days, materials),
+        looks_swapped=swapped,
+        events=[
+            Event(sample, clone, str(events.NAMES[kind]), earlier if earlier >= 0 else None)
+            for clone, sample, kind, earlier in np.stack([*vars(of_clones).values()]).T.tolist()
+        ],
+        variant_events=of_variants,
+        growth=list(growth(pooled.clones, days, materials, settings.alpha)),
+        alerts=alerts(findings),
     )
 
 
-def _with_ancestors(clones: Detection, tree: Tree) -> Detection:
-    """A clone well above its limit is in cells that carry its ancestors' variants too."""
-    is_plain = clones.detected & (clones.low > clones.limit)
-    for node in reversed(tree.preorder()):
-        if tree.parents[node] != NORMAL:
-            is_plain[tree.parents[node]] |= is_plain[node]
-    return replace(clones, detected=clones.detected | is_plain & ~np.isnan(clones.prevalence))
-
-
-def _burden(clones: Detection, tree: Tree) -> Detection:
-    """The sum of the origins. Where one was not measured, its measured descendants stand in."""
-    measured = ~np.isnan(clones.prevalence)
-    is_open, tops = {NORMAL: np.ones(measured.shape[1], dtype=bool)}, np.zeros_like(measured)
-    for node in tree.preorder():
-        above = is_open[tree.parents[node]]
-        tops[node], is_open[node] = above & measured[node], above & ~measured[node]
-
-    def total(values: Floats, power: int = 1) -> Floats:
-        summed = np.sum(np.abs(values) ** power, axis=0, where=tops) ** (1 / power)
-        return np.where(tops.any(axis=0), summed, np.nan)
-
-    level = total(clones.prevalence)
-    down, up = (total(end - clones.prevalence, 2) for end in (clones.low, clones.high))
-    limit = np.where(tops.any(axis=0), np.max(clones.limit, axis=0, where=tops, initial=0), np.nan)
-    ends = (level - down).clip(0, 1), (level + up).clip(0, 1)
-    return Detection(
-        np.logical_or.reduce(clones.detected & tops),
-        level.clip(0, 1),
-        total(clones.variance),
-        *ends,
-        limit,
+def _events(
+    pooled: Pooled, variants: Detection, days: Floats, materials: Sequence[str | None]
+) -> tuple[Events, Events, Events]:
+    """Those of the tumor, the clones and the variants, which are found in one pass."""
+    n_clones, n_variants = len(pooled.is_tumor_clone), len(variants.detected)
+    not_hot = replace(
+        variants,
+        prevalence=np.where(pooled.hot, np.nan, variants.prevalence),
+        detected=variants.detected & ~pooled.hot,
+        is_clear=variants.is_clear & ~pooled.hot,
+    )
+    calls = combine(np.concatenate, [pooled.tumor[None], pooled.clones, not_hot])
+    sizes = np.array([1, n_clones, n_variants])
+    allowance = np.array([_FALSE_TUMOR_EVENT, _FALSE_CLONE_EVENT, _FALSE_VARIANT_EVENT])
+    each_allowance = np.repeat(allowance / sizes.clip(1), sizes)
+    clear_suffices = np.repeat([True, True, n_variants <= FEW_VARIANTS], sizes)
+    found = find_events(calls, each_allowance, clear_suffices, pooled.tumor, days, materials)
+    first_variant = 1 + n_clones
+    return (
+        found.of_rows(0, 1),
+        found.of_rows(1, first_variant),
+        found.of_rows(first_variant, first_variant + n_variants),
     )
 
 
-def _looks_swapped(clones: Detection) -> Bools:
-    """Plenty of tumor of its own, none that another sample has, and none of theirs."""
-    present = clones.detected & (clones.prevalence > _TRACE)
-    elsewhere = present.sum(axis=1, keepdims=True) > present
-    lacks_theirs = (elsewhere & (clones.high < _TRACE)).any(axis=0)
-    return (clones.low > _PLENTY).any(axis=0) & lacks_theirs & ~(present & elsewhere).any(axis=0)
+def _assumed_depth(reads: Reads, counts: Counts) -> Floats:
+    """Each sample's mean over its levels that had no depth, or its negatives if it has no rows."""
+    has_no_rows = (reads.not_called | (counts.depth == 0)).all(axis=0)
+    is_assumed = (counts.depth > 0) & (np.isnan(reads.depth) | has_no_rows)
+    return ratio(np.sum(counts.depth, axis=0, where=is_assumed), is_assumed.sum(axis=0)).round()

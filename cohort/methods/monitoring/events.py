@@ -1,7 +1,17 @@
-"""What each clone did from one sample to the next, and how fast it is changing."""
+"""What each variant, clone or tumor did from visit to visit.
 
-from collections.abc import Iterator, Sequence
+A dated sample is compared with three levels in its own material: the previous visit, the mean of
+the plateau since the last event, and that plateau's nadir. The first finds a jump, the second a
+small step, and the third a steady rise.
+
+A level's variance is that of its reads, which grows with the level, and that between runs. Each
+visit spends a fixed share of the allowance for false events, so the chance of any stays below it
+over a course of any length, and a later sample never changes an earlier threshold.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 import numpy as np
 from scipy import special
@@ -9,108 +19,191 @@ from scipy import special
 from cohort.methods.monitoring.detection import Detection
 from cohort.model.arrays import Bools, Floats, Ints, ratio
 
-_FALSE_EVENT = 0.04  # the chance of any event, over a whole course in which nothing changes
-_RUN_CV = 0.05  # how far two runs on the same material differ, beyond their reads
-_GROWTH_POINTS = 3, 4  # the fewest and the most
+NAMES = (None, "emerged", "returned", "expanded", "declined", "cleared")
+_NONE, EMERGED, RETURNED, EXPANDED, DECLINED, CLEARED = range(len(NAMES))
+
+# Working choices, checked by benchmarks/monitoring.py.
+RUN_CV = 0.05  # how far two runs on the same material differ, beyond their reads
+_HALF_SPENT = 8  # the comparisons that spend half of the allowance
+_PREVIOUS_SHARE, _PLATEAU_SHARE, _NADIR_SHARE = 0.2, 0.7, 0.1  # of each visit's allowance
+
+# A measurement is a column of these. Its variance at a level is FIXED + SLOPE * level.
+_LEVEL, _FIXED, _SLOPE, _RUN_VARIANCE, _SAMPLE = range(5)
 
 
 @dataclass(frozen=True)
-class Event:
-    sample: int
-    clone: int
-    event: str
-    earlier: int
-    """The sample that it was compared with."""
+class Events:
+    """Parallel arrays, in order of sample. A row is a variant, a clone or the tumor."""
+
+    rows: Ints
+    samples: Ints
+    kinds: Ints
+    """Indexes in NAMES."""
+    earlier: Ints
+    """The sample that each was compared with, or -1 for something first measured then."""
+
+    def of_rows(self, start: int, stop: int) -> "Events":
+        """Those of a range of rows, numbered from its start."""
+        own = (start <= self.rows) & (self.rows < stop)
+        return Events(self.rows[own] - start, self.samples[own], self.kinds[own], self.earlier[own])
 
 
-@dataclass(frozen=True)
-class Growth:
-    clone: int
-    first: int
-    last: int
-    """The samples that the fit spans."""
-    rate: float
-    """Of the log of prevalence, by day."""
-    low: float
-    high: float
+def find_events(
+    calls: Detection,
+    allowance: Floats,
+    clear_suffices: Bools,
+    tumor: Detection,
+    days: Floats,
+    materials: Sequence[str | None],
+) -> Events:
+    """`calls` is rows by samples, and `allowance` each row's chance of a false event.
 
-
-def events(
-    clones: Detection, tumor: Detection, days: Floats, materials: Sequence[str | None]
-) -> Iterator[Event]:
-    """Each dated sample is compared with the latest earlier ones of its material.
-
-    The n-th comparison takes 1 / (n (n + 1)) of the allowance for false events, so a new sample
-    never changes the verdict on an older one.
+    For the rows of `clear_suffices`, a clear positive after a negative is an event with no test.
     """
-    measured = ~np.isnan(clones.prevalence)
-    level, variance = _compared(clones, tumor, np.array([m == "tissue" for m in materials]))
-    same = np.array(materials, dtype=object)[:, None] == np.array(materials, dtype=object)
-    precedes = same & (days[:, None] < days)
-    later = precedes.any(axis=0)
-    for sample in np.flatnonzero(later).tolist():
-        turn = (later & (days <= days[sample])).sum()
-        clear = -special.ndtri(_FALSE_EVENT / (turn * (turn + 1)) / len(level) / 2)
-        for clone in np.flatnonzero(measured[:, sample]).tolist():
-            before = np.flatnonzero(precedes[:, sample] & measured[clone])
-            before = before[days[before] == days[before].max(initial=-np.inf)]
-            z = (level[clone, sample] - level[clone, before]) / np.sqrt(
-                variance[clone, sample] + variance[clone, before]
+    n_rows = len(allowance)
+    kinds = np.zeros(calls.detected.shape, dtype=np.int8)
+    earlier = np.full(calls.detected.shape, -1, dtype=np.int16)
+    is_measured, is_sure = calls.is_measured, calls.is_sure
+    dated = np.flatnonzero(~np.isnan(days) & is_measured.any(axis=0))
+    in_order = dated[np.argsort(days[dated], kind="stable")].tolist()
+
+    series = {material: _Series(n_rows) for material in {materials[s] for s in in_order}}
+    was_present, lowest_limit = np.zeros(n_rows, dtype=bool), np.full(n_rows, np.nan)
+    turn = 0
+    for n_earlier_days, (_, of_day) in enumerate(groupby(in_order, days.__getitem__)):
+        today = {s: _measurement(calls[:, s], tumor[s], materials[s], s) for s in of_day}
+        for sample, now in today.items() if n_earlier_days else ():
+            own, call = series[materials[sample]], calls[:, sample]
+            has_previous = ~np.isnan(own.highest[_LEVEL])
+            if has_previous.any():
+                turn += 1
+                share = _HALF_SPENT / ((turn + _HALF_SPENT - 1) * (turn + _HALF_SPENT))
+                rose, fell, earlier[:, sample] = own.compare(now, allowance * share)
+                if materials[sample] != "tissue":
+                    rose |= clear_suffices & call.is_clear & has_previous & ~own.was_detected
+                kinds[:, sample] = own.name(rose, fell, call.detected, was_present)
+            is_unseen = ~has_previous & ~was_present & ~(call.low <= lowest_limit)
+            kinds[is_unseen & call.is_clear, sample] = EMERGED
+
+        for material in {materials[sample] for sample in today}:
+            samples = [sample for sample in today if materials[sample] == material]
+            # Regions differ among themselves, so their mean is no level to compare with.
+            is_regional = material == "tissue" or len(samples) > 1
+            series[material].add_day(
+                [today[sample] for sample in samples],
+                calls.detected[:, samples].any(axis=1),
+                is_regional | kinds[:, samples].any(axis=1),
+                was_present,
             )
-            if len(before) and ((z > clear).all() or (z < -clear).all()):
-                detected = clones.detected[clone]
-                name = _name(
-                    z[0] > 0,
-                    detected[sample],
-                    detected[before].any(),
-                    detected[days < days[sample]].any(),
-                )
-                if name:
-                    yield Event(sample, clone, name, int(before[np.abs(z).argmin()]))
+        was_present = was_present | is_sure[:, list(today)].any(axis=1)
+        lowest_limit = np.fmin(lowest_limit, np.fmin.reduce(calls.limit[:, list(today)], axis=1))
+
+    at_samples, at_rows = np.nonzero(kinds.T)
+    return Events(at_rows, at_samples, kinds[at_rows, at_samples], earlier[at_rows, at_samples])
 
 
-def _compared(clones: Detection, tumor: Detection, is_tissue: Bools) -> tuple[Floats, Floats]:
-    """Prevalence; but in tissue the share of the tumor, as purity is an accident of biopsy."""
-    share = ratio(clones.prevalence, tumor.prevalence * tumor.detected).clip(0, 1)
-    share_variance = ratio(clones.variance + share**2 * tumor.variance, tumor.prevalence**2)
-    by_share = is_tissue & tumor.detected
-    level = np.where(by_share, share, clones.prevalence)
-    return level, np.where(by_share, share_variance, clones.variance) + (_RUN_CV * level) ** 2
+def _measurement(call: Detection, tumor: Detection, material: str | None, sample: int) -> Floats:
+    """In tissue the level is a share of the tumor, as purity is an accident of the biopsy."""
+    fixed = np.maximum(call.variance - call.variance_slope * call.prevalence, 0)
+    scale, run_variance = 1.0, RUN_CV**2
+    if material == "tissue" and tumor.detected and tumor.prevalence > 0:
+        scale = 1 / float(tumor.prevalence)
+        run_variance += float(tumor.variance) * scale**2
+    columns = np.empty((5, len(fixed)))
+    columns[_LEVEL], columns[_SLOPE] = call.prevalence * scale, call.variance_slope * scale
+    columns[_FIXED], columns[_RUN_VARIANCE] = fixed * scale**2, run_variance
+    columns[_SAMPLE] = sample
+    return columns
 
 
-def _name(rose: bool, is_detected: bool, was_detected: bool, was_ever_detected: bool) -> str | None:
-    if is_detected and was_detected:
-        return "expanded" if rose else "declined"
-    if is_detected and rose:
-        return "returned" if was_ever_detected else "emerged"
-    return "cleared" if was_detected and not rose else None
+def _z(now: Floats, before: Floats) -> Floats:
+    """How many deviations `now` is above `before`.
+
+    Each variance is taken a third of the way from the common level to the one seen. That follows
+    the likelihood ratio of two Poisson counts closely, also when they are small.
+    """
+
+    def variance(of: Floats, level: Floats) -> Floats:
+        return of[_FIXED] + of[_SLOPE] * level + of[_RUN_VARIANCE] * level**2
+
+    difference = now[_LEVEL] - before[_LEVEL]
+    midpoint = before[_LEVEL] + difference / 2
+    now_variance, before_variance = variance(now, midpoint), variance(before, midpoint)
+    common = before[_LEVEL] + difference * before_variance / (now_variance + before_variance)
+    now_variance = variance(now, (2 * common + now[_LEVEL]) / 3)
+    before_variance = variance(before, (2 * common + before[_LEVEL]) / 3)
+    return difference / np.sqrt(now_variance + before_variance)
 
 
-def growth(
-    clones: Detection, days: Floats, materials: Sequence[str | None], alpha: float
-) -> Iterator[Growth]:
-    """Over each clone's latest run of detections in one direction, in each material but tissue."""
-    for material in sorted({m for m in materials if m != "tissue"}, key=str):
-        dated = np.flatnonzero(np.array([m == material for m in materials]) & ~np.isnan(days))
-        dated = dated[np.argsort(days[dated], kind="stable")]
-        for clone, prevalence in enumerate(clones.prevalence):
-            points = dated[~np.isnan(prevalence[dated])][-_GROWTH_POINTS[1] :]
-            misses = np.flatnonzero(~clones.detected[clone, points])
-            points = points[misses.max(initial=-1) + 1 :]
-            rises = np.diff(prevalence[points]) > 0
-            points = points[np.flatnonzero(rises != rises[-1:]).max(initial=-1) + 1 :]
-            if len(set(days[points])) >= _GROWTH_POINTS[0]:
-                rate, sd = _slope(days, prevalence, clones.variance[clone], points)
-                reach = -special.ndtri(alpha / 2) * sd
-                yield Growth(
-                    clone, int(points[0]), int(points[-1]), rate, rate - reach, rate + reach
-                )
+class _Series:
+    """What each row has shown so far in one material. NaN stands for never measured."""
 
+    def __init__(self, n_rows: int) -> None:
+        # Of the latest day on which it was measured: a sample must differ from all of that day's.
+        self.highest = self.lowest = np.full((5, n_rows), np.nan)
+        self.was_detected = np.zeros(n_rows, dtype=bool)
+        self.was_present_before_negative = self.was_detected
+        # Of the plateau.
+        self.nadir = self.peak = self.highest
+        self.sums = np.zeros((5, n_rows))
+        self.weight = self.n_visits = self.n_detected = np.zeros(n_rows)
 
-def _slope(days: Floats, prevalence: Floats, variance: Floats, points: Ints) -> tuple[float, float]:
-    """Weighted least squares on the log scale. Its error widens if the points stray from a line."""
-    weight = 1 / (variance[points] / prevalence[points] ** 2 + _RUN_CV**2)
-    x, y = (v - np.average(v, weights=weight) for v in (days[points], np.log(prevalence[points])))
-    rate = (weight * x * y).sum() / (weight * x**2).sum()
-    misfit = max((weight * (y - rate * x) ** 2).sum() / (len(points) - 2), 1)
-    return float(rate), float(np.sqrt(misfit / (weight * x**2).sum()))
+    def compare(self, now: Floats, allowance: Floats) -> tuple[Bools, Bools, Ints]:
+        """Which rows rose, which fell, and the sample that shows it."""
+        threshold = -special.ndtri(allowance * _PREVIOUS_SHARE / 2)
+        has_plateau = self.n_visits > 1
+        threshold = np.where(has_plateau, threshold, -special.ndtri(allowance / 2))
+        z = _z(now, self.highest)
+        rose = z > threshold
+        fell = (z if self.lowest is self.highest else _z(now, self.lowest)) < -threshold
+        earlier = np.where(fell, self.lowest[_SAMPLE], self.highest[_SAMPLE])
+
+        if (is_open := has_plateau & ~rose & ~fell).any():
+            mean = ratio(self.sums, self.weight**2)
+            mean[_LEVEL] *= self.weight
+            z, threshold = _z(now, mean), -special.ndtri(allowance * _PLATEAU_SHARE / 2)
+            nadir_threshold = -special.ndtri(allowance * _NADIR_SHARE / self.n_visits.clip(1))
+            crept_up = is_open & ((z > threshold) | (_z(now, self.nadir) > nadir_threshold))
+            crept_down = is_open & (z < -threshold) & ~crept_up
+            earlier = np.where(crept_up, self.nadir[_SAMPLE], earlier)
+            earlier = np.where(crept_down, self.peak[_SAMPLE], earlier)
+            rose, fell = rose | crept_up, fell | crept_down
+        return rose, fell, np.fmax(earlier, -1).astype(int)
+
+    def name(self, rose: Bools, fell: Bools, is_detected: Bools, was_present: Bools) -> Ints:
+        was_away = ~self.was_detected | (2 * self.n_detected < self.n_visits)
+        had_been_present = was_present & (~self.was_detected | self.was_present_before_negative)
+        rise = np.where(was_away, np.where(had_been_present, RETURNED, EMERGED), EXPANDED)
+        was_there = self.was_detected | (2 * self.n_detected > self.n_visits)
+        fall = np.where(is_detected, DECLINED, CLEARED)
+        return rise * (rose & is_detected) + fall * (fell & was_there)
+
+    def add_day(
+        self, measurements: list[Floats], is_detected: Bools, restarts: Bools, was_present: Bools
+    ) -> None:
+        highest = lowest = measurements[0]
+        for other in measurements[1:]:
+            is_first = np.isnan(highest[_LEVEL])
+            highest = np.where(is_first | (other[_LEVEL] > highest[_LEVEL]), other, highest)
+            lowest = np.where(is_first | (other[_LEVEL] < lowest[_LEVEL]), other, lowest)
+        is_measured = ~np.isnan(highest[_LEVEL])
+        is_single = highest is lowest and self.highest is self.lowest
+        self.highest = np.where(is_measured, highest, self.highest)
+        self.lowest = self.highest if is_single else np.where(is_measured, lowest, self.lowest)
+        self.was_detected = np.where(is_measured, is_detected, self.was_detected)
+        self.was_present_before_negative = np.where(
+            is_measured & ~is_detected, was_present, self.was_present_before_negative
+        )
+
+        stays = ~(restarts & is_measured) & (self.n_visits > 0)
+        self.nadir = np.where(~stays | (highest[_LEVEL] < self.nadir[_LEVEL]), highest, self.nadir)
+        self.peak = np.where(~stays | (highest[_LEVEL] > self.peak[_LEVEL]), highest, self.peak)
+        joins = is_measured & (len(measurements) == 1)
+        # The deeper a visit the more it weighs. The root keeps one run from standing for all.
+        weight = np.where(joins, highest[_SLOPE] ** -0.5, 0)
+        terms = np.where(joins, highest, 0) * weight
+        terms[_FIXED:] *= weight
+        self.sums = self.sums * stays + terms
+        self.weight = self.weight * stays + weight
+        self.n_visits = self.n_visits * stays + joins
+        self.n_detected = self.n_detected * stays + (joins & is_detected)
