@@ -96,7 +96,7 @@ def unchanged(rng, n_visits: int, n_patients: int) -> dict:
 
     def panel() -> Course:
         levels = np.array([[0.9], [0.5], [0.3]]) * rng.uniform(0.5, 1)
-        return visits(rng, levels * rng.lognormal(0, 0.04, (3, n_visits)), (1, 1, 1))
+        return visits(rng, levels * rng.lognormal(0, 0.05, (3, n_visits)), (1, 1, 1))
 
     kinds = {
         "five clones": lambda: visits(rng, five_clones(rng, n_visits)),

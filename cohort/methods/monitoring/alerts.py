@@ -189,7 +189,7 @@ def _levels(what: str, calls: Detection, row: int, sample: int, earlier: int) ->
 def _with_genes(found: Findings, clone: int, text: str) -> str:
     variants = np.flatnonzero((found.clone_of == clone) & found.is_tumor)
     is_few = len(variants) <= _NAMED_VARIANTS or found.is_tumor.sum() <= FEW_VARIANTS
-    return _named([found.genes[variant] for variant in variants], text) if is_few else text
+    return _named([found.genes[variant] for variant in variants.tolist()], text) if is_few else text
 
 
 def _named(genes: Sequence[str | None], text: str) -> str:

@@ -17,6 +17,7 @@ from cohort.methods.monitoring.sites import Counts, error_chance
 from cohort.model import arrays
 from cohort.model.arrays import Bools, Floats, Ints, ratio
 from cohort.model.reads import Reads
+from cohort.model.roles import FEW_VARIANTS
 
 DEFAULT = 0.001  # Phred 30
 
@@ -24,13 +25,15 @@ DEFAULT = 0.001  # Phred 30
 _LEAST_GIVEN, _LEAST_LEARNED = 1e-7, 1e-5
 _RUN_CV = {"given": 0.1, "learned": 0.3, "default": 0.5}  # how far a whole run may be off
 _PRIOR_READS = 2  # the error reads that a prior is worth
-_SITE_MARGIN = 3  # a rate from n sites is raised by this / n, as they may have been clean ones
+_TAIL_MARGIN = 1.2  # makes up for the noisiest negatives, which are left out as possible disease
+_SITE_MARGIN = 3  # a rate from n sites gains this / n more, as they may have been clean ones
 _SITES_TO_RAISE = 10  # that earn half of a rise above the default, as a few may be faint disease
 _LEAST_SHARE = 0.7  # of the patient's rate, below which no variant's is put
 _NEGATIVE_P = 0.005  # a site whose reads are less likely than this is no negative
 _FAINT_EXCESS_Z = 2.5  # nor is any site of a sample whose pooled reads are this far too high,
 _OVERT_VAF = 0.1  # unless it has overt tumor, in which a silent site is an absent clone
 _ABSENT_P = 0.05  # stricter there, as a small subclone is likely
+_SUSPECT_P = 0.3  # and stricter still just after a positive, or beside a faint one on a panel
 _REPORTED_ERROR_READS = 0.1  # that are left at a site once a lab has filtered its calls
 
 
@@ -84,11 +87,14 @@ def _learn(counts: Counts, samples: Ints) -> tuple[Floats, Bools]:
     evidence = np.stack([alt, depth, is_counted])
 
     earlier = np.zeros_like(evidence[..., :1])
+    was_positive = np.zeros((len(alt), 1), dtype=bool)
     for sample in range(len(samples)):
         own = evidence[..., sample : sample + 1]
-        own *= _is_negative(own[0], own[1], _rate(earlier))
+        is_negative = _is_negative(own[0], own[1], _rate(earlier), was_positive)
+        was_positive = np.where(own[1] > 0, ~is_negative, was_positive)
+        own *= is_negative
         earlier += own
-    evidence *= _is_negative(alt, depth, _rate(earlier - evidence))
+    evidence *= _is_negative(alt, depth, _rate(earlier - evidence), np.array(False))
 
     others = evidence.sum(axis=2, keepdims=True) - evidence
     return _rate(others), others[2].any(axis=0)
@@ -99,14 +105,14 @@ def _rate(negatives: Floats) -> Floats:
     alt, depth, _ = negatives
     all_alt, all_depth, n_sites = negatives.sum(axis=1)
     overall = (all_alt + _PRIOR_READS) / (all_depth + _PRIOR_READS / DEFAULT)
-    with_margin = overall * (1 + _SITE_MARGIN / np.maximum(n_sites, 1))
+    with_margin = overall * (_TAIL_MARGIN + _SITE_MARGIN / np.maximum(n_sites, 1))
     above_default = (overall - DEFAULT).clip(0) * n_sites / (n_sites + _SITES_TO_RAISE)
     overall = np.clip(with_margin, _LEAST_LEARNED, DEFAULT + above_default)
     own = (alt + _PRIOR_READS) / (depth + _PRIOR_READS / overall)
     return np.maximum(own, _LEAST_SHARE * overall)
 
 
-def _is_negative(alt: Floats, depth: Floats, rate: Floats) -> Bools:
+def _is_negative(alt: Floats, depth: Floats, rate: Floats, was_positive: Bools) -> Bools:
     expected = rate * depth
     chance = error_chance(alt, expected)
     is_silent = chance > _NEGATIVE_P
@@ -115,4 +121,6 @@ def _is_negative(alt: Floats, depth: Floats, rate: Floats) -> Bools:
     rest = excess.sum(axis=0) - excess.max(axis=0).clip(0) * (len(alt) > 1)
     has_excess = rest > _FAINT_EXCESS_Z * np.sqrt((expected * (1 + expected)).sum(axis=0))
     is_overt = (~is_silent & (alt > _OVERT_VAF * depth)).any(axis=0)
-    return np.where(is_overt, chance > _ABSENT_P, is_silent & ~has_excess)
+    is_negative = np.where(is_overt, chance > _ABSENT_P, is_silent & ~has_excess)
+    is_suspect = was_positive | (~is_overt & ~is_silent.all(axis=0) & (len(alt) <= FEW_VARIANTS))
+    return is_negative & (~is_suspect | (chance > _SUSPECT_P))

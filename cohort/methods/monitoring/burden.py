@@ -18,7 +18,7 @@ def burden(
     A positive group outside the tree sets it if that is higher, and the origins are negative or
     the patient has few variants. Among many, one that fits no cluster is likelier to be odd.
     """
-    tumor = _sum(clones, is_origin).or_else(~is_origin.any(axis=0), together)
+    tumor = _sum(clones, is_origin).or_else(~np.logical_or.reduce(is_origin), together)
     if not len(outside.detected):
         return tumor
     levels = np.where(outside.detected, outside.prevalence, -1)

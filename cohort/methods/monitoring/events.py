@@ -25,7 +25,8 @@ _NONE, EMERGED, RETURNED, EXPANDED, DECLINED, CLEARED = range(len(NAMES))
 # Working choices, checked by benchmarks/monitoring.py.
 RUN_CV = 0.05  # how far two runs on the same material differ, beyond their reads
 _HALF_SPENT = 8  # the comparisons that spend half of the allowance
-_PREVIOUS_SHARE, _PLATEAU_SHARE, _NADIR_SHARE = 0.2, 0.7, 0.1  # of each visit's allowance
+_PREVIOUS_SHARE, _PLATEAU_SHARE, _NADIR_SHARE = 0.1, 0.8, 0.1  # of each visit's allowance
+_RISE_SHARE = 0.8  # of a comparison's, as a missed rise costs more than a missed fall
 
 # A measurement is a column of these. Its variance at a level is FIXED + SLOPE * level.
 _LEVEL, _FIXED, _SLOPE, _RUN_VARIANCE, _SAMPLE = range(5)
@@ -91,8 +92,8 @@ def find_events(
             is_regional = material == "tissue" or len(samples) > 1
             series[material].add_day(
                 [today[sample] for sample in samples],
-                calls.detected[:, samples].any(axis=1),
-                is_regional | kinds[:, samples].any(axis=1),
+                np.logical_or.reduce(calls.detected[:, samples], axis=1),
+                is_regional | np.logical_or.reduce(kinds[:, samples] > 0, axis=1),
                 was_present,
             )
         was_present = was_present | is_sure[:, list(today)].any(axis=1)
@@ -135,6 +136,11 @@ def _z(now: Floats, before: Floats) -> Floats:
     return difference / np.sqrt(now_variance + before_variance)
 
 
+def _thresholds(allowance: Floats) -> tuple[Floats, Floats]:
+    """The z above which a level rose, and that below which it fell."""
+    return -special.ndtri(allowance * _RISE_SHARE), special.ndtri(allowance * (1 - _RISE_SHARE))
+
+
 class _Series:
     """What each row has shown so far in one material. NaN stands for never measured."""
 
@@ -150,21 +156,21 @@ class _Series:
 
     def compare(self, now: Floats, allowance: Floats) -> tuple[Bools, Bools, Ints]:
         """Which rows rose, which fell, and the sample that shows it."""
-        threshold = -special.ndtri(allowance * _PREVIOUS_SHARE / 2)
         has_plateau = self.n_visits > 1
-        threshold = np.where(has_plateau, threshold, -special.ndtri(allowance / 2))
+        up, down = _thresholds(allowance * np.where(has_plateau, _PREVIOUS_SHARE, 1))
         z = _z(now, self.highest)
-        rose = z > threshold
-        fell = (z if self.lowest is self.highest else _z(now, self.lowest)) < -threshold
+        rose = z > up
+        fell = (z if self.lowest is self.highest else _z(now, self.lowest)) < down
         earlier = np.where(fell, self.lowest[_SAMPLE], self.highest[_SAMPLE])
 
         if (is_open := has_plateau & ~rose & ~fell).any():
             mean = ratio(self.sums, self.weight**2)
             mean[_LEVEL] *= self.weight
-            z, threshold = _z(now, mean), -special.ndtri(allowance * _PLATEAU_SHARE / 2)
-            nadir_threshold = -special.ndtri(allowance * _NADIR_SHARE / self.n_visits.clip(1))
-            crept_up = is_open & ((z > threshold) | (_z(now, self.nadir) > nadir_threshold))
-            crept_down = is_open & (z < -threshold) & ~crept_up
+            z, (up, down) = _z(now, mean), _thresholds(allowance * _PLATEAU_SHARE)
+            # The nadir is the lowest of several visits, so they divide its share.
+            up_from_nadir = -special.ndtri(allowance * _NADIR_SHARE / self.n_visits.clip(1))
+            crept_up = is_open & ((z > up) | (_z(now, self.nadir) > up_from_nadir))
+            crept_down = is_open & (z < down) & ~crept_up
             earlier = np.where(crept_up, self.nadir[_SAMPLE], earlier)
             earlier = np.where(crept_down, self.peak[_SAMPLE], earlier)
             rose, fell = rose | crept_up, fell | crept_down

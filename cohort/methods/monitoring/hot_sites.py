@@ -18,6 +18,7 @@ _HIGHEST_VAF, _LOW_Z = 0.05, 2  # a site is low unless it is this many deviation
 _POSITIVE_SHARE = 0.1  # of the sites, above which they are not silent
 _HOT_SHARE = 0.01  # of the sites, that may be hot at once where that is more than one
 _STANDS_OUT = 0.1  # the chance of its reads at the others' rate, times the number of sites
+_STRONG = 1e-6  # above this chance a site may be the tail of error, so one more such is allowed
 _RISE_Z, _HOT_SITE_CV = 2.5, 0.15  # a rise is beyond its reads, and the spread between runs
 
 
@@ -42,12 +43,14 @@ def hot_among(
     if not candidates.any():
         return candidates
 
-    others_alt = groups.spread(groups.total(counts.alt)) - counts.alt
-    others_depth = groups.spread(groups.total(counts.depth)) - counts.depth
-    expected = np.maximum(ratio(others_alt, others_depth, 0), background_vaf) * counts.depth
+    others = counts.without(detected)
+    others_vaf = groups.spread(ratio(groups.total(others.alt), groups.total(others.depth), 0))
+    expected = np.maximum(others_vaf, background_vaf) * counts.depth
     chance = error_chance(counts.alt, expected) * groups.spread(n_sites)
     stands_out = candidates & (chance < _STANDS_OUT)
-    is_lone = stands_out & groups.spread(groups.total(stands_out) <= (_HOT_SHARE * n_sites).clip(1))
+    n_strong, n_standing = groups.total(stands_out & (chance < _STRONG)), groups.total(stands_out)
+    most = (_HOT_SHARE * n_sites).clip(1)
+    is_lone = stands_out & groups.spread((n_strong <= most) & (n_standing <= most + 1))
 
     rows = np.flatnonzero(is_lone.any(axis=1))
     is_lone[rows] &= ~_rises(counts.of_variants(rows), is_lone[rows], days)[:, None]

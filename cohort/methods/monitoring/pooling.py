@@ -23,7 +23,6 @@ _LEAST_HEADROOM = 1.5
 _NO_CAP = 50  # deviations: the headroom among few sites
 _CAP_PER_CV = 5  # where a run's background is in doubt, low caps would leave no room for a positive
 _USEFUL_DEPTH = 1.5  # times the average: a deeper site soon reaches its cap, and then adds no more
-_LEAST_DISPERSION = 0.5  # for comparing levels, as a VAF near 1 has next to no binomial variance
 _LIMIT_GRID = np.geomspace(0.3, 20, 16)[:, None, None]  # around a first guess
 _TINY = 1e-9  # reads, that keep a group with no depth from dividing by 0
 
@@ -49,7 +48,8 @@ def call_groups(pool: Pool, false_positive: float, alpha: float) -> Detection:
     noise, exposure = total(pool.noise), total(pool.exposure)
     signal = np.maximum(total(counts.alt) - noise, 0)
     background_variance = total(pool.noise**2) + (pool.run_cv * noise) ** 2
-    dispersion = _dispersion(pool, signal, n_sites)
+    scatter = _scatter(pool, signal, n_sites)
+    dispersion = np.maximum(scatter, 1 - total(counts.alt) / (total(counts.depth) + 1))
 
     # The interval holds each signal whose expected reads are within z deviations of those seen.
     z2 = special.ndtri(alpha / 2) ** 2
@@ -62,8 +62,9 @@ def call_groups(pool: Pool, false_positive: float, alpha: float) -> Detection:
     lab_limit = ratio(total(counts.vaf_limit * counts.depth), exposure)
     is_below_lab = (lab_limit > 0) & (total(counts.is_unlisted & (counts.depth > 0)) == n_sites)
     hidden = lab_limit * ~detected  # what the lab would not have reported
-    dispersion = np.maximum(dispersion, _LEAST_DISPERSION)
-    read_variance = dispersion * (signal + noise + 1) + background_variance
+    # For comparing visits, only the scatter beyond its own standard error is believed.
+    believed = np.maximum(scatter / (1 + np.sqrt(2 / (n_sites - 1).clip(1))), 1)
+    read_variance = believed * (signal + noise + 1) + background_variance
     return Detection(
         detected=detected,
         is_clear=detected & (signal > CLEAR_FOLD * read_limit * exposure),
@@ -73,18 +74,17 @@ def call_groups(pool: Pool, false_positive: float, alpha: float) -> Detection:
         high=np.maximum(ratio(middle + reach, exposure), hidden).clip(0, 1),
         limit=np.where(is_below_lab, lab_limit, np.maximum(read_limit, lab_limit)).clip(0, 1),
         variance=ratio(read_variance, exposure**2) + (hidden / 2) ** 2,
-        variance_slope=ratio(dispersion, exposure),
+        variance_slope=ratio(believed, exposure),
     )
 
 
-def _dispersion(pool: Pool, signal: Floats, n_sites: Floats) -> Floats:
-    """The variance of a group's reads over their mean: the sites' scatter, or the binomial's."""
+def _scatter(pool: Pool, signal: Floats, n_sites: Floats) -> Floats:
+    """The variance of a group's sites around its level, over that of Poisson counts."""
     total, counts = pool.groups.total, pool.counts
     level = ratio(signal, total(pool.exposure), 0)
     expected = pool.noise + pool.groups.spread(level) * pool.exposure
     squares = total((counts.alt - expected) ** 2)
-    scatter = ratio(squares * n_sites, total(expected) * (n_sites - 1), 0)
-    return np.maximum(scatter, 1 - total(counts.alt) / (total(counts.depth) + 1))
+    return ratio(squares * n_sites, total(expected) * (n_sites - 1), 0)
 
 
 def _test(pool: Pool, n_sites: Floats, false_positive: float) -> tuple[Floats, Floats]:
