@@ -25,8 +25,9 @@ from cohort.model.roles import FEW_VARIANTS
 from cohort.model.settings import Settings
 from cohort.model.tree import Tree
 
-# The chance of any false event in a whole course. They overlap, as the three share their reads.
-_FALSE_CLONE_EVENT, _FALSE_VARIANT_EVENT, _FALSE_TUMOR_EVENT = 0.04, 0.015, 0.005
+# Bonferroni bounds on a false event in a whole course. The tests share their reads, so together
+# they give far fewer: benchmarks/monitoring.py checks that it is at most 5% of patients.
+_FALSE_CLONE_EVENT, _FALSE_VARIANT_EVENT, _FALSE_TUMOR_EVENT = 0.06, 0.01, 0.005
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ DEFAULT = 0.001  # Phred 30
 
 # Working choices, checked by benchmarks/monitoring.py.
 _LEAST_GIVEN, _LEAST_LEARNED = 1e-7, 1e-5
+_MOST_LEARNED = 0.002  # above this, error cannot be told from lasting disease
 _RUN_CV = {"given": 0.1, "learned": 0.3, "default": 0.5}  # how far a whole run may be off
 _PRIOR_READS = 2  # the error reads that a prior is worth
 _TAIL_MARGIN = 1.2  # makes up for the noisiest negatives, which are left out as possible disease
@@ -30,10 +31,10 @@ _SITE_MARGIN = 3  # a rate from n sites gains this / n more, as they may have be
 _SITES_TO_RAISE = 10  # that earn half of a rise above the default, as a few may be faint disease
 _LEAST_SHARE = 0.7  # of the patient's rate, below which no variant's is put
 _NEGATIVE_P = 0.005  # a site whose reads are less likely than this is no negative
-_FAINT_EXCESS_Z = 2.5  # nor is any site of a sample whose pooled reads are this far too high,
+_FAINT_EXCESS_Z = 2.5  # a sample whose pooled reads are this far too high holds faint disease,
 _OVERT_VAF = 0.1  # unless it has overt tumor, in which a silent site is an absent clone
 _ABSENT_P = 0.05  # stricter there, as a small subclone is likely
-_SUSPECT_P = 0.3  # and stricter still just after a positive, or beside a faint one on a panel
+_SUSPECT_P = 0.3  # and stricter still next to a positive visit, or in a panel with faint disease
 _REPORTED_ERROR_READS = 0.1  # that are left at a site once a lab has filtered its calls
 
 
@@ -87,14 +88,17 @@ def _learn(counts: Counts, samples: Ints) -> tuple[Floats, Bools]:
     evidence = np.stack([alt, depth, is_counted])
 
     earlier = np.zeros_like(evidence[..., :1])
-    was_positive = np.zeros((len(alt), 1), dtype=bool)
+    follows_positive = np.zeros((len(alt), 1), dtype=bool)
+    precedes_positive = np.zeros(alt.shape, dtype=bool)
     for sample in range(len(samples)):
         own = evidence[..., sample : sample + 1]
-        is_negative = _is_negative(own[0], own[1], _rate(earlier), was_positive)
-        was_positive = np.where(own[1] > 0, ~is_negative, was_positive)
+        is_negative, is_faint = _negatives(own[0], own[1], _rate(earlier), follows_positive)
+        follows_positive = np.where(own[1] > 0, ~is_negative | is_faint, follows_positive)
+        if sample:
+            precedes_positive[:, sample - 1] = follows_positive[:, 0]
         own *= is_negative
         earlier += own
-    evidence *= _is_negative(alt, depth, _rate(earlier - evidence), np.array(False))
+    evidence *= _negatives(alt, depth, _rate(earlier - evidence), precedes_positive)[0]
 
     others = evidence.sum(axis=2, keepdims=True) - evidence
     return _rate(others), others[2].any(axis=0)
@@ -107,20 +111,27 @@ def _rate(negatives: Floats) -> Floats:
     overall = (all_alt + _PRIOR_READS) / (all_depth + _PRIOR_READS / DEFAULT)
     with_margin = overall * (_TAIL_MARGIN + _SITE_MARGIN / np.maximum(n_sites, 1))
     above_default = (overall - DEFAULT).clip(0) * n_sites / (n_sites + _SITES_TO_RAISE)
-    overall = np.clip(with_margin, _LEAST_LEARNED, DEFAULT + above_default)
+    highest = np.minimum(DEFAULT + above_default, _MOST_LEARNED)
+    overall = np.clip(with_margin, _LEAST_LEARNED, highest)
     own = (alt + _PRIOR_READS) / (depth + _PRIOR_READS / overall)
-    return np.maximum(own, _LEAST_SHARE * overall)
+    return np.clip(own, _LEAST_SHARE * overall, highest)
 
 
-def _is_negative(alt: Floats, depth: Floats, rate: Floats, was_positive: Bools) -> Bools:
-    expected = rate * depth
+def _negatives(
+    alt: Floats, depth: Floats, rate: Floats, adjoins_positive: Bools
+) -> tuple[Bools, Bools]:
+    """The sites that are negatives at this rate, and the samples that may hold faint disease."""
+    expected = np.minimum(rate, DEFAULT) * depth  # so that a slow rise cannot drag the rate up
     chance = error_chance(alt, expected)
-    is_silent = chance > _NEGATIVE_P
-    # One hot site must not disqualify its sample, so the highest is left out.
-    excess = alt - expected
-    rest = excess.sum(axis=0) - excess.max(axis=0).clip(0) * (len(alt) > 1)
-    has_excess = rest > _FAINT_EXCESS_Z * np.sqrt((expected * (1 + expected)).sum(axis=0))
-    is_overt = (~is_silent & (alt > _OVERT_VAF * depth)).any(axis=0)
-    is_negative = np.where(is_overt, chance > _ABSENT_P, is_silent & ~has_excess)
-    is_suspect = was_positive | (~is_overt & ~is_silent.all(axis=0) & (len(alt) <= FEW_VARIANTS))
-    return is_negative & (~is_suspect | (chance > _SUSPECT_P))
+    is_positive = chance < _NEGATIVE_P
+    is_overt = (is_positive & (alt > _OVERT_VAF * depth)).any(axis=0)
+
+    # Among many sites one may be hot, so the highest is left out. Among few, any one is disease.
+    is_few, excess = len(alt) <= FEW_VARIANTS, alt - expected
+    pooled = excess.sum(axis=0) - (0 if is_few else excess.max(axis=0).clip(0))
+    has_excess = pooled > _FAINT_EXCESS_Z * np.sqrt((expected * (1 + expected)).sum(axis=0))
+    is_faint = ~is_overt & (has_excess | (is_few & is_positive.any(axis=0)))
+
+    least_chance = np.where(is_overt, _ABSENT_P, _NEGATIVE_P)
+    least_chance = np.where(adjoins_positive | is_faint, _SUSPECT_P, least_chance)
+    return (chance > least_chance) & (is_few | ~is_faint), is_faint

@@ -24,7 +24,7 @@ _NONE, EMERGED, RETURNED, EXPANDED, DECLINED, CLEARED = range(len(NAMES))
 
 # Working choices, checked by benchmarks/monitoring.py.
 RUN_CV = 0.05  # how far two runs on the same material differ, beyond their reads
-_HALF_SPENT = 8  # the comparisons that spend half of the allowance
+_HALF_SPENT = 6  # the comparisons that spend half of the allowance
 _PREVIOUS_SHARE, _PLATEAU_SHARE, _NADIR_SHARE = 0.1, 0.8, 0.1  # of each visit's allowance
 _RISE_SHARE = 0.8  # of a comparison's, as a missed rise costs more than a missed fall
 
