@@ -64,7 +64,7 @@ def test_uneven_or_great_depth_hides_no_tumor(depths, given):
         return course(levels, len(depths), depths, hot, given=given).tumor[20:]
 
     assert tumor(0.5).detected.all()
-    assert tumor(tumor(0).limit[0]).detected.mean() >= 0.92
+    assert tumor(tumor(0.5).limit[0]).detected.mean() >= 0.92
     assert tumor(0).detected.mean() <= 0.03
     if len(depths) > 10:  # among a few sites, a lone positive is disease
         assert tumor(0, hot=0.02).detected.mean() <= 0.03

@@ -186,3 +186,9 @@ def test_a_new_setting_makes_nobody_stale_until_it_is_set(six, monkeypatch):
     assert six.patients().filter(state="stale")["patient"].to_list() == ["P0002"]
     monkeypatch.setitem(settings.DEFAULTS, "resamples", "2000")  # but a new default does
     assert set(six.patients()["note"]) == {"the settings changed"}
+
+
+def test_its_first_update_repeats_no_event(dump, cohort):
+    told = set(rows(cohort, "cohort_changes WHERE sample NOTNULL", "patient, sample"))
+    cohort.update()
+    assert told and not told & set(cohort.changes().select("patient", "sample").rows())

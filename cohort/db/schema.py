@@ -59,7 +59,7 @@ def _comments(script: str) -> dict[str, str]:
 
 def _views() -> str:
     """First the program's own facts as views, for the others to join."""
-    urgencies = enumerate(changes.BY_URGENCY, 1)
+    urgencies = [(urgency, change) for change, urgency in changes.URGENCY.items()]
     facts = [
         _constant_view("default_settings", "name, value", settings.DEFAULTS.items()),
         _constant_view("current_method", "method", [(versions.ANALYSIS,)]),

@@ -1,18 +1,19 @@
 """What `cohort changes` can report."""
 
-BY_URGENCY = (
-    "returned",
-    "confirmed",
-    "emerged",
-    "new_variant",
-    "expanded",
-    "failed",
-    "swap",
-    "detected",
-    "tree",
-    "split",
-    "merge",
-    "subgroup",
-    "declined",
-    "cleared",
-)
+URGENCY = {
+    "returned": 1,
+    "confirmed": 1,
+    "emerged": 2,
+    "new_variant": 2,
+    "expanded": 3,
+    "failed": 4,
+    "swap": 5,
+    "detected": 6,
+    "tree": 7,
+    "split": 8,
+    "merge": 9,
+    "subgroup": 10,
+    "declined": 11,
+    "cleared": 12,
+}
+"""1 is the most urgent. Saved queries hold these numbers, so a new change shares an old one's."""

@@ -27,7 +27,7 @@ from cohort.model.tree import Tree
 
 # Bonferroni bounds on a false event in a whole course. The tests share their reads, so together
 # they give far fewer: benchmarks/monitoring.py checks that it is at most 5% of patients.
-_FALSE_CLONE_EVENT, _FALSE_VARIANT_EVENT, _FALSE_TUMOR_EVENT = 0.06, 0.01, 0.005
+_FALSE_CLONE_EVENT, _FALSE_VARIANT_EVENT, _FALSE_TUMOR_EVENT = 0.09, 0.01, 0.005
 
 
 @dataclass(frozen=True)
