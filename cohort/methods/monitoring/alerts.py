@@ -69,14 +69,19 @@ def _of_clones(found: Findings) -> Iterator[Alert]:
 
 
 def _of_variants(found: Findings, told: list[Alert]) -> list[Alert]:
-    """New variants; and other events on a panel, or rises outside the tree, that no clone has."""
+    """New variants, and the events that no clone has.
+
+    Among many variants, those are only rises: outside the tree, or where few variants are positive.
+    """
     events = found.variant_events
     explained = np.zeros((2, len(found.is_tumor_clone) + 1, len(found.days)), dtype=bool)
     for alert in told:
         explained[int(alert.change in _RISES), alert.clone, alert.sample] = True
     clones, rose = found.clone_of[events.rows], events.kinds <= EXPANDED
     is_liquid = np.array([material != "tissue" for material in found.materials])[events.samples]
-    stands_alone = (found.is_tumor.sum() <= FEW_VARIANTS) | ((clones < 0) & rose & is_liquid)
+    n_positive = found.variants.detected[found.is_tumor].sum(axis=0)[events.samples]
+    rose_alone = rose & is_liquid & ((clones < 0) | (n_positive <= FEW_VARIANTS))
+    stands_alone = (found.is_tumor.sum() <= FEW_VARIANTS) | rose_alone
     is_news = stands_alone & ~explained[rose.astype(int), clones, events.samples]
     is_news = found.is_tumor[events.rows] & (is_news | (events.kinds == EMERGED))
 
