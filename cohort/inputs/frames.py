@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from cohort.inputs import readers
+from cohort.inputs.error_rates import gives_error_rates, place_error_rates
 from cohort.inputs.readers.options import Options
 from cohort.model import patient as model
 from cohort.model.errors import UsageError
@@ -21,6 +22,8 @@ def read_patient(
         raise UsageError("The frame holds no measurements of variants.")
     if (n_patients := batch["variants"]["patient"].n_unique()) > 1:
         raise UsageError(f"The frame holds {n_patients} patients. Give one at a time.")
+    if gives_error_rates(batch):
+        place_error_rates(batch)
 
     samples = batch["samples"].with_columns(sample_id=pl.col("sample").rank("dense"))
     variants = batch["variants"].with_columns(variant_id=pl.col("variant").rank("dense"))

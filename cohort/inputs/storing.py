@@ -7,6 +7,7 @@ import polars as pl
 from cohort.db.connection import Connection, query
 from cohort.db.runs import start_run
 from cohort.db.store import Store
+from cohort.inputs.error_rates import gives_error_rates, place_error_rates
 from cohort.inputs.merge import Merge
 from cohort.inputs.readers.batch import Batch
 from cohort.model.errors import UsageError
@@ -26,7 +27,7 @@ _MERGES = (
     Merge(
         "samples",
         "patient_id sample",
-        "date, day, site, material, assay, purity, error_rate, build, calls_only",
+        "date, day, site, material, assay, purity, error_rate, vaf_limit, build, calls_only",
         id="sample_id",
         id_order="ORDER BY arrival, place",
     ),
@@ -39,13 +40,14 @@ _MERGES = (
     Merge(
         "variants",
         "patient_id variant",
-        "chr, pos, ref, alt, gene, is_driver, label",
+        "chr, pos, ref, alt, gene, is_driver, role, label",
         id="variant_id",
     ),
     Merge(
         "measurements",
         "patient_id sample_id variant_id",
-        "alt_reads total_reads vaf, ccf ccf_sd, major_cn minor_cn, normal_cn, var_read_prob",
+        "alt_reads total_reads vaf, ccf ccf_sd, major_cn minor_cn, normal_cn, var_read_prob, "
+        "site_error_rate",
         rows="",  # `_look_up_ids` has given them their keys
     ),
 )
@@ -78,6 +80,8 @@ def store_batch(store: Store, batch: Batch, replace: bool, dry_run: bool) -> Imp
         )
         if "variants" in batch:
             _adopt_fuller_names(db, batch, touched)
+        if gives_error_rates(batch):
+            place_error_rates(batch, db.frame(query("inputs/samples_by_site"), patients=touched))
         for merge in _MERGES:
             if merge.table in batch:
                 if merge.table == "measurements":

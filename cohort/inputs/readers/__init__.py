@@ -12,6 +12,7 @@ from cohort.inputs.readers import (
     cbioportal,
     checks,
     identity,
+    limits,
     pairtree,
     segments,
     sheets,
@@ -82,6 +83,8 @@ def _filled(batch: Batch, blocks: Iterable[Block]) -> Batch:
         identity.name_variants(batch)
         checks.drop_impossible_counts(batch)
     checks.settle_units(batch)
+    if "samples" in batch and "vaf_limit" in batch["samples"]:
+        limits.settle_limits(batch)
     if "imported_trees" in batch:
         tree_files.assemble_trees(batch)
     if "segments" in batch:

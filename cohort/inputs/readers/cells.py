@@ -80,7 +80,11 @@ def _whole(cells: pl.Expr, separator: str) -> pl.Expr:
 
 
 def _choice(**spellings: str) -> CellType:
-    known = {word: value for value, words in spellings.items() for word in (value, *words.split())}
+    known = {
+        word: value
+        for value, words in spellings.items()
+        for word in (value.replace("_", ""), *words.split())
+    }
 
     def parse(cells: pl.Expr, separator: str) -> pl.Expr:
         word = cells.str.to_lowercase().str.replace_all(r"[ _-]", "")
@@ -129,10 +133,10 @@ TYPES = {
     "gene": CellType(NAME.expects, _name, also_missing=("-",)),
     "cluster": CellType(NAME.expects, _label, also_missing=("-",)),
     **dict.fromkeys(("alt_reads", "ref_reads", "total_reads"), _COUNT),
-    **dict.fromkeys(("vaf", "ccf", "ccf_sd"), _SHARE),
+    **dict.fromkeys(("vaf", "ccf", "ccf_sd", "vaf_limit"), _SHARE),
     "purity": replace(_SHARE, parse=_purity),
     **dict.fromkeys(("major_cn", "minor_cn", "normal_cn"), _COPIES),
-    **dict.fromkeys(("error_rate", "var_read_prob"), _RATE),
+    **dict.fromkeys(("error_rate", "site_error_rate", "var_read_prob"), _RATE),
     **dict.fromkeys(("ref", "alt"), _ALLELE),
     "chr": CellType("a chromosome", _chromosome),
     "pos": CellType("a position, as a whole number", _whole, pl.Int64),
@@ -148,6 +152,16 @@ TYPES = {
         blood="peripheralblood pb pbmc pbmcs",
         plasma="cfdna ctdna",
         normal="germline",
+    ),
+    "role": replace(
+        _choice(
+            tumor="tumour somatic cancer leukemia leukaemia",
+            germline="inherited constitutional",
+            clonal_hematopoiesis="clonalhaematopoiesis ch chip arch",
+            donor="donorderived",
+            artefact="artifact",
+        ),
+        also_missing=("-", "?", "unknown"),
     ),
     "assay": _choice(genome="wgs", exome="wes wxs", panel="targeted amplicon"),
 }

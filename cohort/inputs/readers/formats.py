@@ -18,13 +18,14 @@ SAMPLE_ROLES = (
     "assay",
     "purity",
     "error_rate",
+    "vaf_limit",
     "build",
     "calls_only",
 )
-VARIANT_ROLES = ("variant", "chr", "pos", "ref", "alt", "gene", "is_driver", "cluster")
+VARIANT_ROLES = ("variant", "chr", "pos", "ref", "alt", "gene", "is_driver", "role", "cluster")
 VALUE_ROLES = (
     *("alt_reads", "ref_reads", "total_reads", "vaf", "ccf", "ccf_sd"),
-    *("major_cn", "minor_cn", "normal_cn", "var_read_prob"),
+    *("major_cn", "minor_cn", "normal_cn", "var_read_prob", "site_error_rate"),
 )
 ROLES: dict[Content, tuple[str, ...]] = {
     "measurements": ("patient", "sample", *VARIANT_ROLES, *VALUE_ROLES, *SAMPLE_ROLES),
@@ -142,7 +143,7 @@ FORMATS = {
             | _names(alt="Tumor_Seq_Allele2", first_allele="Tumor_Seq_Allele1")
             | _names(alt_reads="t_alt_count", ref_reads="t_ref_count", total_reads="t_depth")
             | _names(status="Mutation_Status", filter="FILTER", patient="patient patient_id")
-            | _names(cluster="cluster", is_driver="is_driver"),
+            | _names(cluster="cluster", is_driver="is_driver", role="role"),
             needs="sample chr pos ref alt",
             own_names=False,
         ),

@@ -52,7 +52,10 @@ class Layout:
 
     def column_name(self, role: str, sample: str | None = None) -> str | None:
         own = self.sample_columns[self.samples.index(sample)] if sample in self.samples else ()
-        index = dict(self.columns + own).get(role)
+        columns = dict(self.columns + own)
+        if role == "site_error_rate" and role not in columns:
+            role = "error_rate"
+        index = columns.get(role)
         return None if index is None else self.header[index]
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import polars as pl
 
 from cohort.inputs.readers.batch import Batch
+from cohort.inputs.readers.cells import TYPES
 from cohort.inputs.readers.formats import CALLERS, SAMPLE_ROLES, VALUE_ROLES, VARIANT_ROLES
 from cohort.inputs.readers.layout import Columns
 from cohort.inputs.readers.sheets import sample_rows
@@ -22,7 +23,7 @@ def read_measurements(table: Table, batch: Batch) -> None:
         variant_table, variant_keys = replace(table, cells=keyed), keyed["key"]
     else:
         variant_table, variant_keys = table.distinct(("patient", *VARIANT_ROLES, *owner))
-    batch.add("variants", _variants(variant_table, owner))
+    batch.add("variants", _variants(_with_known_roles(variant_table, batch), owner))
 
     rows = table.cells.select("source", "line", sample_key=sample_keys, variant_key=variant_keys)
     shared = tuple((role, index) for role, index in layout.columns if role in VALUE_ROLES)
@@ -34,6 +35,25 @@ def read_measurements(table: Table, batch: Batch) -> None:
         values = _values(table, shared + own)
         batch.add("samples", samples.with_columns(pl.col("key").hash(slot), sample=name))
         batch.add("measurements", rows.with_columns(pl.col("sample_key").hash(slot), *values))
+
+
+def _with_known_roles(table: Table, batch: Batch) -> Table:
+    """A `role` column with none of our words, such as oncogene or suppressor, is another thing."""
+    if not table.has("role") or "role" in batch.options.columns:
+        return table
+    cells = table.cells.select("source", text=table.text("role"), is_known=table.can_read("role"))
+    is_unknown = ~pl.col("is_known").fill_null(True)
+    is_unrelated = is_unknown & ~pl.col("is_known").any().over("source")
+    examples = cells.filter(is_unrelated).unique("source", keep="first", maintain_order=True)
+    for source, text, _ in examples.rows():
+        batch.note(source, f"role is not used, since {text[:60]!r} is not {TYPES['role'].expects}")
+    table.refuse(
+        cells.select(is_unknown & ~is_unrelated).to_series(),
+        table.index("role"),
+        f"{{}} is not {TYPES['role'].expects}",
+        "Correct it, or rename the column if it means something else",
+    )
+    return table.with_roles(role=cells.select(pl.when(~is_unknown).then("text")).to_series())
 
 
 def _variants(table: Table, owner: list[str]) -> pl.DataFrame:

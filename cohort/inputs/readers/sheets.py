@@ -30,6 +30,8 @@ def sample_rows(table: Table, batch: Batch) -> pl.DataFrame:
         samples = samples.with_columns(sample=pl.lit(batch.options.sample, pl.String))
     if table.has("calls_only"):  # only a yes is kept, so that a no clashes with nothing
         samples = samples.with_columns(pl.when("calls_only").then("calls_only"))
+    if table.has("vaf_limit"):
+        samples = samples.with_columns(limit_has_sign=table.text("vaf_limit").str.ends_with("%"))
     if batch.options.date:
         given = [pl.col("date")] if table.has("date") else []
         samples = samples.with_columns(date=pl.coalesce(*given, pl.lit(batch.options.date)))

@@ -197,6 +197,11 @@ class Table:
         self._refuse_unreadable(unreadable, index, kind)
         return values
 
+    def can_read(self, role: str) -> pl.Series:
+        """Whether each of a role's cells can be read. Null for a missing value."""
+        values, unreadable = self._parse(self.text(role), TYPES[role])
+        return (~unreadable).set(values.is_null() & ~unreadable, None)
+
     def _refuse_unreadable(self, unreadable: pl.Series, index: int, kind: CellType) -> None:
         remedy = "Correct it, or write NA if it is unknown"
         self.refuse(unreadable, index, f"{{}} is not {kind.expects}", remedy)

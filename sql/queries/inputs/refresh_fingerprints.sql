@@ -1,17 +1,18 @@
 -- A fingerprint is a sum of row hashes over names and values, so it does not depend on the order of
--- arrival. Attributes and treatments are left out, because analysis does not read them.
+-- arrival. Attributes and treatments are left out, because analysis does not read them. A column
+-- that format 1 lacked counts only where it has a value, so that its fingerprints still hold.
 WITH sample_hashes AS (
     SELECT patient_id, sample_id, calls_only,
-        hash(sample, date, day, site, material, assay, purity, error_rate, calls_only) AS hash
+        hash_with(hash(sample, date, day, site, material, assay, purity, error_rate, calls_only), vaf_limit) AS hash
     FROM samples WHERE patient_id IN $patients
 ), variant_hashes AS (
-    SELECT patient_id, variant_id, hash(variant, chr, pos, gene, is_driver, label) AS hash
+    SELECT patient_id, variant_id, hash_with(hash(variant, chr, pos, gene, is_driver, label), role) AS hash
     FROM variants WHERE patient_id IN $patients
 ), hashes AS (
-    SELECT m.patient_id, hash(
+    SELECT m.patient_id, hash_with(hash(
         s.hash, v.hash, alt_reads, total_reads, vaf, ccf, ccf_sd,
         major_cn, minor_cn, normal_cn, var_read_prob
-    ) AS hash
+    ), site_error_rate) AS hash
     FROM measured_levels AS m
     JOIN sample_hashes AS s USING (sample_id)
     JOIN variant_hashes AS v USING (variant_id)

@@ -1,9 +1,11 @@
--- All that was given, which `import` reads back, and then what the best tree says.
+-- All that was given, which `import` reads back, and what the best tree says. The role is the user's
+-- own. New columns go last, for scripts that count them.
 SELECT patient, sample, variant, chr, pos, ref, alt, nullif(gene, '') AS gene, variants.is_driver,
     alt_reads, total_reads, coalesce(reported_vaf, vaf) AS vaf, ccf, ccf_sd,
     major_cn, minor_cn, normal_cn, var_read_prob,
     date, samples.day, site, material, assay, purity, error_rate, build, calls_only,
-    cluster, tree.clone, cluster_ccf, clone_fraction
+    cluster, tree.clone, cluster_ccf, clone_fraction,
+    variants.role, vaf_limit, site_error_rate
 FROM patients
 JOIN measured_levels USING (patient_id)
 JOIN samples USING (patient_id, sample_id)

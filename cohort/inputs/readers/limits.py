@@ -1,0 +1,30 @@
+"""The unit of `vaf_limit`. A limit is small in either unit, so each cell must settle its own."""
+
+import polars as pl
+
+from cohort.inputs.readers.batch import Batch
+
+_LEAST_PERCENT = 1  # no lab's limit is 100%, so a bare 1 is 1%
+_LEAST_DOUBTFUL = 0.1  # a bare 0.1 may be 10%, and is as likely 0.1%
+
+
+def settle_limits(batch: Batch) -> None:
+    """Turn `vaf_limit` into a fraction. The units of the files' VAFs must be settled by now."""
+    samples, limit, source = batch["samples"], pl.col("vaf_limit"), pl.col("source")
+    exports = [s.index for s in batch.sources if s.layout.format.name == "export"]
+    in_percent = [
+        s.index for s in batch.sources if s.units.get("vaf", batch.options.units) == "percent"
+    ]
+    is_bare = ~pl.col("limit_has_sign")
+    is_percent = ~is_bare | (limit >= _LEAST_PERCENT)
+    is_beside_percent = source.is_in(in_percent) | (is_bare & is_percent).any().over("source")
+    is_open = ~is_percent & (limit > 0) & (is_beside_percent | (limit >= _LEAST_DOUBTFUL))
+    for row in samples.filter(is_open, ~source.is_in(exports)).head(1).to_dicts():
+        stated = row["vaf_limit"]
+        cause = f"a vaf_limit of {stated:g} may be {stated:g}% or {100 * stated:g}%"
+        raise batch.error(row, "vaf_limit", cause, "Write it with a % sign")
+    for row in samples.filter(limit >= 100).head(1).to_dicts():
+        cause = f"{row['vaf_limit']:g}% is too large for the lowest VAF that a lab reports"
+        raise batch.error(row, "vaf_limit", cause, "Correct it")
+    fraction = pl.when(is_percent).then(limit / 100).otherwise(limit)
+    batch["samples"] = samples.with_columns(vaf_limit=fraction.round(12))
