@@ -1,5 +1,6 @@
 """Simulated patients as the product's own files."""
 
+import datetime
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,20 +8,30 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from cohort.methods.panel_simulation import ERROR_RATE, PanelPatient, simulate_panel
 from cohort.methods.simulation import VISITS, Simulated, simulate
 from cohort.model.errors import UsageError
+from cohort.model.tree import NORMAL
 
 _DRIVERS = ("DNMT3A", "NPM1", "FLT3", "NRAS", "TP53", "IDH2", "RUNX1", "TET2", "WT1", "ASXL1")
+_INDUCTION = {"treatment": "Induction", "start": 3, "end": 31}
+_FIRST_DIAGNOSIS, _DAYS_BETWEEN_PATIENTS = datetime.date(2022, 1, 10), 3
 
 
-def write_simulation(folder: Path, family: str, n_patients: int, seed: int) -> list[Path]:
+def write_simulation(
+    folder: Path, family: str, n_patients: int, seed: int, prefix: str = "P"
+) -> list[Path]:
     """Returns the files to import. It never overwrites a file that holds something else."""
     if n_patients < 1 or seed < 0:
         raise UsageError("Simulate at least one patient, with a seed of 0 or more.")
     tables = defaultdict(list)
     for number in range(n_patients):
-        patient = pl.lit(f"P{number + 1:04}").alias("patient")
-        for name, frame in _tables(simulate(family, seed, number), number):
+        patient = pl.lit(f"{prefix}{number + 1:04}").alias("patient")
+        if family == "panel":
+            own = _panel_tables(simulate_panel(seed, number), number)
+        else:
+            own = _tables(simulate(family, seed, number), number)
+        for name, frame in own:
             tables[folder / f"{name}.tsv"].append(frame.select(patient, pl.all()))
     texts = {
         path: pl.concat(frames).write_csv(separator="\t").encode()
@@ -36,7 +47,7 @@ def write_simulation(folder: Path, family: str, n_patients: int, seed: int) -> l
 
 
 def _tables(patient: Simulated, number: int) -> Iterator[tuple[str, pl.DataFrame]]:
-    n_clones, n_samples = patient.fractions.shape
+    n_samples = patient.fractions.shape[1]
     is_course = patient.days is not None
     samples = pl.Series(VISITS if is_course else [f"S{index + 1}" for index in range(n_samples)])
     variant, sample = np.indices(patient.alt_reads.shape).reshape(2, -1)
@@ -60,12 +71,46 @@ def _tables(patient: Simulated, number: int) -> Iterator[tuple[str, pl.DataFrame
             "samples",
             pl.DataFrame({"sample": samples, "day": patient.days, "material": "marrow"}),
         )
-        yield "treatments", pl.DataFrame({"treatment": "Induction", "start": 3, "end": 31})
+        yield "treatments", pl.DataFrame(_INDUCTION)
         yield (
             "patients",
             pl.DataFrame({"os_status": int(patient.died), "os_months": patient.months}),
         )
     yield "measurements", measurements
+    yield from _truth(patient, samples)
+
+
+def _panel_tables(patient: PanelPatient, number: int) -> Iterator[tuple[str, pl.DataFrame]]:
+    """What a lab would have: no clusters, no roles and no drivers."""
+    days, variants = pl.Series(patient.days), pl.Series(patient.variants)
+    samples = pl.Series(["Diagnosis", *(f"Day{day}" for day in days[1:])])
+    dates = pl.lit(_FIRST_DIAGNOSIS) + pl.duration(days=days + number * _DAYS_BETWEEN_PATIENTS)
+    sheet = pl.DataFrame({"sample": samples}).with_columns(
+        date=dates, material=pl.lit("marrow"), assay=pl.lit("panel"), error_rate=ERROR_RATE
+    )
+    sample, variant = np.indices(patient.alt_reads.T.shape).reshape(2, -1)
+    measurements = {
+        "sample": samples[sample],
+        "variant": variants[variant],
+        "gene": variants.str.split("_").list.first()[variant],
+        "alt_reads": patient.alt_reads[variant, sample],
+        "total_reads": patient.total_reads[variant, sample],
+    }
+    true_variants = {
+        "variant": variants,
+        "clone": pl.Series(patient.clusters + 1).replace(NORMAL + 1, None),
+        "role": patient.roles,
+        "has_lost_allele": patient.has_lost_allele,
+    }
+    yield "samples", sheet
+    yield "treatments", pl.DataFrame(_INDUCTION)
+    yield "measurements", pl.DataFrame(measurements)
+    yield "truth/variants", pl.DataFrame(true_variants)
+    yield from _truth(patient, samples)
+
+
+def _truth(patient: Simulated, samples: pl.Series) -> Iterator[tuple[str, pl.DataFrame]]:
+    n_clones = len(patient.parents)
     yield (
         "truth/trees",
         pl.DataFrame({"parent": patient.parents + 1, "child": np.arange(n_clones) + 1}),

@@ -15,7 +15,9 @@ from cohort.model.errors import UsageError
 from cohort.model.tree import NORMAL
 
 _MOST = 200  # clones, or samples
-FAMILIES = f"course, A, B, sparse-KxS or dense-KxS (K clones in S samples, at most {_MOST} each)"
+FAMILIES = (
+    f"course, panel, A, B, sparse-KxS or dense-KxS (K clones in S samples, at most {_MOST} each)"
+)
 VISITS = ("Diagnosis", "Response", "Relapse", "Progression")
 
 # A and B, after the two mixtures of the ClonEvol paper (Dang et al. 2017).
@@ -94,13 +96,13 @@ class Simulated:
     @property
     def ccf(self) -> Floats:
         """Clones by samples: each clone with its descendants."""
-        return _subtree_sums(self.parents, self.fractions)
+        return subtree_sums(self.parents, self.fractions)
 
 
 def simulate(family: str, seed: int, number: int) -> Simulated:
     """Patient `number` of a family, who is the same however many others are simulated.
 
-    Raises `UsageError` if `family` is none of `FAMILIES`.
+    Raises `UsageError` if `family` is none of `FAMILIES`. `panel` is in `panel_simulation`.
     """
     rng = np.random.default_rng([seed, number])
     if family == "course":
@@ -178,7 +180,7 @@ def _course_fractions(rng: np.random.Generator, n_clones: int) -> Floats:
     return abundance / abundance.sum(axis=0)
 
 
-def _subtree_sums(parents: Ints, fractions: Floats) -> Floats:
+def subtree_sums(parents: Ints, fractions: Floats) -> Floats:
     """Solves: a clone's sum is its fraction plus its children's sums."""
     is_child = parents == np.arange(len(parents))[:, None]
     return np.linalg.solve(np.eye(len(parents)) - is_child, fractions).clip(0, 1)
@@ -197,7 +199,7 @@ def _sequence(
 ) -> Simulated:
     """Draw reads. A share of the measurements is `altered` by uncorrected copy-number change."""
     clusters = np.repeat(np.arange(len(parents)), sizes)
-    prevalence = _subtree_sums(parents, fractions) * purity
+    prevalence = subtree_sums(parents, fractions) * purity
     diploid_vaf = (prevalence / 2)[clusters]
     # An altered measurement has from 0 to 2 copies of the variant's allele, in place of 1.
     is_altered = rng.random(diploid_vaf.shape) < altered
