@@ -11,12 +11,13 @@ from cohort.api.jobs import Jobs
 from cohort.api.outputs import Outputs
 from cohort.jobs.workers import Progress
 from cohort.model.errors import UsageError
+from cohort.model.roles import FEW_VARIANTS
 from cohort.model.settings import Settings, checked
 
 if TYPE_CHECKING:
     from cohort.jobs.single import PatientResult
 
-_DEMO_PATIENTS = 18
+_DEMO_PATIENTS, _DEMO_PANELS = 18, 4
 
 
 class Cohort(Jobs, Outputs):
@@ -65,11 +66,16 @@ class Cohort(Jobs, Outputs):
         Raises:
             UsageError: The folder holds a database that is not a demo.
         """
+        from cohort.jobs.simulate import write_simulation
+
         cohort = cls(Path(folder) / "cohort.duckdb", progress)
         if cohort.path.exists() and not (Path(folder) / "inputs" / "truth").is_dir():
             raise UsageError(f"{cohort.path} exists and is not a demo. Name another folder.")
-        cohort.import_(cls.simulate(Path(folder) / "inputs", _DEMO_PATIENTS))
-        cohort.recluster()
+        exomes = cls.simulate(Path(folder) / "inputs", _DEMO_PATIENTS)
+        panels = write_simulation(Path(folder) / "panels", "panel", _DEMO_PANELS, 0, prefix="L")
+        cohort.import_(exomes, panels)
+        # A panel's branch lengths, of a variant or two, cannot be compared with an exome's.
+        cohort.recluster(where=f"n_variants > {FEW_VARIANTS}")
         cohort.report(output=Path(folder) / "report")
         return cohort
 

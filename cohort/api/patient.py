@@ -81,7 +81,8 @@ class PatientQuestions(Base):
             patient: Their name.
 
         Returns:
-            patient, cluster, n_variants, in_tree, flags, drivers.
+            patient, cluster, n_variants, in_tree, flags, drivers; and genes, which lists all the
+            variants of a patient who has few.
 
         Raises:
             UsageError: The patient does not exist.

@@ -52,7 +52,8 @@ class CohortQuestions(Base):
             since: Instead, all after this run, or from this date on.
 
         Returns:
-            urgency, patient, change, sample, clone, detail, run_id, reported_at.
+            urgency, patient, change, sample, clone, detail, run_id, reported_at; and genes, which
+            names the clone of a patient with few variants.
 
         Raises:
             UsageError: `since` is neither a run nor a date.

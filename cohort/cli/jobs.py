@@ -24,7 +24,7 @@ from cohort.cli.app import (
     pairs,
 )
 from cohort.cli.output import Format, progress, say, show
-from cohort.cli.questions import show_subgroups, show_tree
+from cohort.cli.questions import show_course, show_subgroups, show_tree
 from cohort.model.errors import UsageError
 from cohort.model.grouping import Lengths, Method
 from cohort.model.phrases import listed, plural
@@ -48,6 +48,8 @@ def demo(folder: Annotated[Path, Argument(metavar="[DIR]")] = Path("cohort-demo"
     show_tree(cohort, "P0003", "table")
     print()
     show_subgroups(cohort.subgroups(), "table")
+    print()
+    show_course(cohort, "L0001", "table")
     say(f"\nOpen {folder / 'report' / 'index.html'} in a browser.")
     say(f"Next, try: cohort --db {shlex.quote(str(cohort.path))} patients")
 
@@ -235,7 +237,7 @@ def config(
 def simulate(
     folder: Annotated[Path, Argument(metavar="DIR")],
     patients: Annotated[int, Option(min=1, help="How many.")] = 20,
-    family: Annotated[str, Option(help="course, A, B, sparse-KxS or dense-KxS.")] = "course",
+    family: Annotated[str, Option(help="course, panel, A, B, sparse-KxS or dense-KxS.")] = "course",
     seed: Annotated[int, Option(min=0, help="The same seed gives the same patients.")] = 0,
 ) -> None:
     """Write simulated patients into a folder, with their true trees in truth/."""

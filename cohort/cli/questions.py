@@ -65,7 +65,7 @@ def show_tree(cohort: "Cohort", patient: str, format: Format, **options: Any) ->
         fails = edges["passes_sum_rule"][0] is False
         why = fails and explain_conflicts(now.conflicts(patient), now.config(patient), clusters)
     if format == "table":
-        print(draw_trees(edges, fractions, status))
+        print(draw_trees(edges, fractions, clusters, status))
     else:
         show(edges, format)
     if why:
@@ -78,7 +78,13 @@ def show_tree(cohort: "Cohort", patient: str, format: Format, **options: Any) ->
 @command()
 def clusters(context: Context, patient: PatientArgument, format: FormatOption = "table") -> None:
     """A patient's clusters with their flags, and why any variants are in none."""
-    show(open_cohort(context).clusters(patient), format)
+    found = open_cohort(context).clusters(patient)
+    if format == "table":  # only few variants are listed, and then the drivers may repeat them
+        if found["genes"].is_null().all():
+            found = found.drop("genes")
+        elif found["genes"].eq_missing(found["drivers"]).all():
+            found = found.drop("drivers")
+    show(found, format)
 
 
 @command()
@@ -102,9 +108,13 @@ def monitor(
     format: FormatOption = "table",
 ) -> None:
     """A patient's course: samples, treatments, burden, clones and events."""
+    show_course(open_cohort(context), patient, format, as_of)
+
+
+def show_course(cohort: "Cohort", patient: str, format: Format, as_of: str | None = None) -> None:
     from cohort.cli.course_text import draw_course
 
-    with open_cohort(context)._snapshot() as now:
+    with cohort._snapshot() as now:
         course, details = now.monitor(patient, as_of=as_of), now.monitor_details(patient)
         status = now.patients(patient).row(0, named=True)
     if as_of:  # growth and hot sites are today's
@@ -128,7 +138,8 @@ def changes(
     if format != "table":
         show(found, format)
     elif len(found):
-        show(found.drop("urgency", "reported_at"), format)
+        named = found.with_columns(clone=found["genes"].fill_null(found["clone"]))
+        show(named.drop("urgency", "reported_at", "genes"), format)
     else:
         say("Nothing is new.")
 

@@ -6,7 +6,7 @@ from typing import Any
 import polars as pl
 
 from cohort.cli.output import out_of_date, table
-from cohort.model.phrases import listed, plural
+from cohort.model.phrases import clone_name, listed, plural
 from cohort.model.settings import as_text
 from cohort.model.tree import NORMAL, Tree
 
@@ -16,21 +16,35 @@ _MOST_CONFLICTS = 8
 _SMALL, _LARGE = 5, 100  # variants of a cluster
 
 
-def draw_trees(edges: pl.DataFrame, fractions: pl.DataFrame, status: dict[str, Any]) -> str:
+def draw_trees(
+    edges: pl.DataFrame, fractions: pl.DataFrame, clusters: pl.DataFrame, status: dict[str, Any]
+) -> str:
     """`edges` is from `Cohort.tree`, and `status` is the patient's row of `Cohort.patients`."""
-    drawings = [
-        _draw(tree, fractions, status) for tree in edges.partition_by("rank", maintain_order=True)
-    ]
-    return "\n\n".join(drawings)
+    names = _names(clusters) if "n_variants" in edges else {}
+    trees = edges.partition_by("rank", maintain_order=True)
+    return "\n\n".join(_draw(tree, fractions, names, status) for tree in trees)
 
 
-def _draw(edges: pl.DataFrame, fractions: pl.DataFrame, status: dict[str, Any]) -> str:
+def _names(clusters: pl.DataFrame) -> dict[str, str]:
+    """Of the clusters that go by their genes."""
+    named = clusters.select("cluster", "genes").drop_nulls().rows()
+    return {cluster: clone_name(cluster, genes) for cluster, genes in named}
+
+
+def _with_genes(cluster: str, names: dict[str, str]) -> str:
+    """The id stays, since settings take it."""
+    return f"{cluster} ({names[cluster]})" if cluster in names else cluster
+
+
+def _draw(
+    edges: pl.DataFrame, fractions: pl.DataFrame, names: dict[str, str], status: dict[str, Any]
+) -> str:
     first = edges.row(0, named=True)
     is_clonal = "n_variants" in edges
     size = "n_variants" if is_clonal else "length"
     order, lines = branches(Tree.from_edges(edges.select("parent", "clone", size).rows()))
     rows = edges[order].select("clone", size, pl.col("support").round(2), "drivers")
-    notes = _notes(edges, status) if is_clonal else []
+    notes = _notes(edges, names) if is_clonal else []
     if first["trees"] == "clonal" and first["rank"] == 1:
         samples = fractions["sample"].unique(maintain_order=True)
         for sample in samples[:_MOST_SAMPLES]:
@@ -46,7 +60,11 @@ def _draw(edges: pl.DataFrame, fractions: pl.DataFrame, status: dict[str, Any]) 
             else ""
         )
         notes.insert(0, f"Percentages are clone fractions, in the samples that hold tumor{shown}.")
-    rows = rows.with_columns(clone=pl.Series(lines) + pl.col("clone"))
+    labels = pl.Series([_with_genes(clone, names) for clone in rows["clone"]])
+    is_in_label = pl.col("drivers").str.replace_all(", ", "+") == pl.col("clone").replace(names)
+    if names and rows.select(is_in_label.all(ignore_nulls=False)).item():
+        rows = rows.drop("drivers")
+    rows = rows.with_columns(clone=pl.Series(lines) + labels)
     rows = rows.select(column for column in rows if column.null_count() < len(column))
     rows = pl.concat([pl.DataFrame({"clone": ["normal"]}), rows], how="diagonal")
     return "\n".join(
@@ -83,12 +101,13 @@ def _title(first: dict[str, Any], status: dict[str, Any]) -> str:
     )
 
 
-def _notes(edges: pl.DataFrame, status: dict[str, Any]) -> list[str]:
+def _notes(edges: pl.DataFrame, names: dict[str, str]) -> list[str]:
     if edges["rank"][0] > 1 or edges["probability"][0] >= _CERTAIN:
         return []
-    names = pl.format("{}>{}", pl.col("parent").fill_null("normal"), "clone")
-    firm = edges.filter(pl.col("support") >= _CERTAIN).select(names).to_series()
-    doubtful = edges.filter(pl.col("support") < _CERTAIN).select(names).to_series()
+    parent, clone = pl.col("parent").replace(names), pl.col("clone").replace(names)
+    edge = pl.format("{}>{}", parent.fill_null("normal"), clone)
+    firm = edges.filter(pl.col("support") >= _CERTAIN).select(edge).to_series()
+    doubtful = edges.filter(pl.col("support") < _CERTAIN).select(edge).to_series()
     return [
         f"The shape is uncertain. Well supported: {', '.join(firm) or 'no edge'}. "
         f"In doubt: {', '.join(doubtful) or 'no single edge'}."
@@ -96,18 +115,20 @@ def _notes(edges: pl.DataFrame, status: dict[str, Any]) -> list[str]:
 
 
 def explain_flags(clusters: pl.DataFrame) -> list[str]:
-    unplaced = clusters.filter(~pl.col("in_tree")).drop_nulls("drivers")
-    alike = clusters.drop_nulls(["cluster", "flags"]).group_by(
-        "flags", "in_tree", maintain_order=True
-    )
-    return [
-        (f"Cluster {names[0]} is" if len(names) == 1 else f"Clusters {listed(names, 20)} are each")
-        + f" flagged{'' if in_tree else ' and not in the tree'}: {flags}."
-        for flags, in_tree, names in alike.agg("cluster").rows()
-    ] + [
-        f"Drivers that are not in the tree: {drivers} ({why or f'cluster {cluster} is left out'})."
-        for cluster, why, drivers in unplaced["cluster", "flags", "drivers"].rows()
-    ]
+    lines, genes = [], _names(clusters)
+    flagged = clusters.drop_nulls(["cluster", "flags"])
+    alike = flagged.group_by("flags", "in_tree", maintain_order=True).agg("cluster")
+    for flags, in_tree, ids in alike.rows():
+        names = listed([_with_genes(cluster, genes) for cluster in ids], 20)
+        subject = f"Cluster {names} is" if len(ids) == 1 else f"Clusters {names} are each"
+        lines.append(f"{subject} flagged{'' if in_tree else ' and not in the tree'}: {flags}.")
+    for row in clusters.filter(~pl.col("in_tree")).iter_rows(named=True):
+        why = row["flags"] or f"cluster {row['cluster']} is left out"
+        if row["drivers"]:
+            lines.append(f"Drivers that are not in the tree: {row['drivers']} ({why}).")
+        elif row["genes"]:
+            lines.append(f"Not in the tree: {row['genes']} ({why}).")
+    return lines
 
 
 def explain_conflicts(
@@ -115,14 +136,17 @@ def explain_conflicts(
 ) -> str:
     """From those calls of the API, for a patient whom no tree passes."""
     lines = ["No tree was found that passes the sum rule. In the best one:"]
+    genes = _names(clusters)
     for row in conflicts.head(_MOST_CONFLICTS).iter_rows(named=True):
-        children = " and ".join(row["children"])
+        children = " and ".join(_with_genes(child, genes) for child in row["children"])
         subject = (
             f"cluster {children} exceeds"
             if len(row["children"]) == 1
             else f"clusters {children} together exceed"
         )
-        parent = f"cluster {row['parent']}" if row["parent"] else "the whole sample"
+        parent = (
+            f"cluster {_with_genes(row['parent'], genes)}" if row["parent"] else "the whole sample"
+        )
         lines.append(
             f"  In sample {row['sample']}, {subject} {parent} by {row['excess']:.1%} of the tumor."
         )

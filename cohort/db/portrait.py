@@ -21,6 +21,7 @@ class Portrait:
     status: dict[str, Any]
     edges: pl.DataFrame
     colors: pl.DataFrame
+    names: pl.DataFrame
     samples: pl.DataFrame
     clones: pl.DataFrame
     seeds: pl.DataFrame
@@ -55,6 +56,11 @@ class Portrait:
         """Each cluster's, by name."""
         found = self.points.filter("is_driver").group_by("cluster").agg(pl.col("gene").unique())
         return {cluster: sorted(genes) for cluster, genes in found.rows()}
+
+    @cached_property
+    def genes(self) -> dict[str, str]:
+        """Each cluster's, if the patient has few variants."""
+        return dict(self.names.select("clone", "genes").rows())
 
     def matrix(self, column: str) -> Floats:
         """A column of `clones`, as the best tree's clones by samples."""

@@ -7,7 +7,7 @@ from re import findall
 
 from cohort import __version__
 from cohort.db.connection import SQL, Connection
-from cohort.model import changes, settings, versions
+from cohort.model import changes, roles, settings, versions
 
 _MARK = "Installed by cohort: "  # starts the comment on each of the program's views
 
@@ -63,6 +63,7 @@ def _views() -> str:
     facts = [
         _constant_view("default_settings", "name, value", settings.DEFAULTS.items()),
         _constant_view("current_method", "method", [(versions.ANALYSIS,)]),
+        _constant_view("few_variants", "most", [(roles.FEW_VARIANTS,)]),
         _constant_view("change_urgency", "urgency, change", urgencies),
     ]
     return "\n".join([*facts, *(text for _, text in scripts("views"))])

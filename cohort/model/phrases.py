@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+_MOST_GENES = 3  # in a clone's name
+
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -21,6 +23,22 @@ def level(status: str, share: float, limit: float) -> str:
 def listed(names: Sequence[str], most: int) -> str:
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + more
+
+
+def together(names: Sequence[str], most: int) -> str:
+    """As in a sentence: `A, B and C`."""
+    if len(names) > most or len(names) < 2:
+        return listed(names, most)
+    return f"{', '.join(names[:-1])} and {names[-1]}"
+
+
+def clone_name(clone: str, genes: str | None) -> str:
+    """`NPM1+FLT3` for a clone that goes by its genes, and else its id."""
+    if not genes:
+        return clone
+    names = genes.split(", ")
+    more = f"+{len(names) - _MOST_GENES} more" if len(names) > _MOST_GENES else ""
+    return "+".join(names[:_MOST_GENES]) + more
 
 
 def cell(value: object) -> str:

@@ -7,12 +7,35 @@ JOIN current_analyses USING (patient_id)
 JOIN trees USING (patient_id, run_id)
 JOIN edges USING (patient_id, run_id, trees, rank);
 
+-- What people call the variants of a patient who has few: the gene, unless two of them share it.
+CREATE OR REPLACE VIEW variant_names AS
+SELECT patient, variant, cluster, is_driver, CASE
+    WHEN gene ISNULL THEN variant
+    WHEN count(*) OVER (PARTITION BY patient, gene) = 1 THEN gene
+    WHEN contains(variant, gene) THEN variant
+    ELSE gene || ' ' || variant
+END AS name
+FROM variant_clusters
+WHERE patient IN (SELECT patient FROM patients, few_variants WHERE n_variants <= most);
+
+-- Their clones go by those names. A row number is no better a name than the cluster's own.
+CREATE OR REPLACE VIEW clone_names AS
+SELECT patient, cluster AS clone, string_agg(name, ', ' ORDER BY name) AS genes
+FROM variant_names WHERE cluster NOTNULL AND NOT regexp_full_match(name, 'row\d+')
+GROUP BY patient, cluster;
+
+-- With few variants and no flagged driver, a clone lists all its genes. They only label it, and
+-- patient_drivers leaves them out.
 CREATE OR REPLACE VIEW node_drivers AS
 SELECT patient, unnest(['clonal', 'pruned']) AS trees, cluster AS node,
-    string_agg(DISTINCT coalesce(gene, variant), ', ' ORDER BY coalesce(gene, variant)) AS drivers
+    string_agg(DISTINCT coalesce(gene, variant), ', ' ORDER BY coalesce(gene, variant)) AS drivers,
+    true AS is_flagged
 FROM variant_clusters WHERE is_driver GROUP BY patient, cluster
 UNION ALL
-SELECT patient, 'imported', edge.child, edge.gene
+SELECT patient, unnest(['clonal', 'pruned']), clone, genes, false
+FROM clone_names ANTI JOIN (FROM variant_names WHERE is_driver) USING (patient)
+UNION ALL
+SELECT patient, 'imported', edge.child, edge.gene, true
 FROM (SELECT patient, unnest(edges) AS edge FROM imported_trees JOIN patients USING (patient_id))
 WHERE edge.gene NOTNULL;
 

@@ -6,7 +6,7 @@ from matplotlib.collections import EllipseCollection, LineCollection, PolyCollec
 from numpy.lib.stride_tricks import sliding_window_view
 
 from cohort.db.portrait import Portrait
-from cohort.model.phrases import listed, percent
+from cohort.model.phrases import clone_name, listed, percent
 from cohort.outputs.figures.bands import Bands, apportion, nest
 from cohort.outputs.figures.canvas import (
     GRAY,
@@ -39,8 +39,10 @@ def clone_color(patient: Portrait, clone: str | None) -> str:
 
 
 def clone_label(patient: Portrait, clone: str, most: int = 4) -> str:
-    drivers = patient.drivers.get(clone)
-    return f"{clone}: {listed(drivers, most)}" if drivers else clone
+    genes = (
+        patient.genes[clone].split(", ") if clone in patient.genes else patient.drivers.get(clone)
+    )
+    return f"{clone}: {listed(genes, most)}" if genes else clone
 
 
 def draw_bands(ax: Axes, patient: Portrait, bands: Bands, inches: tuple[float, float]) -> None:
@@ -57,7 +59,7 @@ def draw_bands(ax: Axes, patient: Portrait, bands: Bands, inches: tuple[float, f
         colors.append(clone_color(patient, name))
         strip = bands.high[node] - bands.margin[node], bands.high[node]
         low, high = np.sort([np.interp(x, bands.x, edge) for edge in strip], axis=0)
-        for text in (clone_label(patient, name), name):
+        for text in (clone_label(patient, name), clone_name(name, patient.genes.get(name)), name):
             length = min(int(width_of(text) / step) + 5, len(x))
             floor = sliding_window_view(low, length).max(axis=1)
             room = sliding_window_view(high, length).min(axis=1) - floor

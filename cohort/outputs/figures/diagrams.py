@@ -32,9 +32,9 @@ class _Drawing:
             clone_color(patient, None if patient.trees == "parsimony" else name)
             for name in tree.names
         ]
-        self.drivers = [
-            listed(text.split(", "), 6) if text else "" for text in self.edges["drivers"]
-        ]
+        genes = patient.genes if self.is_clonal else {}
+        texts = [genes.get(node, drivers) for node, drivers in self.edges["node", "drivers"].rows()]
+        self.drivers = [listed(text.split(", "), 6) if text else "" for text in texts]
         self.y = (_rows(tree) + 0.5) * _ROW
         self.height = (len(tree.names) + 1) * _ROW
         self.samples: list[str] = []

@@ -9,6 +9,7 @@ from matplotlib.collections import PolyCollection
 
 from cohort.db.portrait import Portrait
 from cohort.model.arrays import Floats
+from cohort.model.phrases import clone_name
 from cohort.outputs.figures.canvas import (
     INK,
     LINE,
@@ -88,7 +89,7 @@ class _Levels:
 
 def boxes(ax: Axes, patient: Portrait) -> str:
     levels = _Levels(patient)
-    names = [cluster or "none" for cluster in levels.sizes]
+    names = [clone_name(cluster or "none", patient.genes.get(cluster)) for cluster in levels.sizes]
     places = {cluster: place for place, cluster in enumerate(levels.sizes)}
     step, widest = float(np.clip(6 / len(names), 0.17, 0.5)), max(map(width_of, names))
     is_level, size = widest < step, (max(step * len(names), 1.6), 1.5)

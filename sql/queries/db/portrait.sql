@@ -12,6 +12,9 @@ ORDER BY trees, rank, natural_order(node);
 -- name: colors
 FROM clone_colors WHERE patient IN $patients;
 
+-- name: names
+FROM clone_names WHERE patient IN $patients;
+
 -- name: samples
 FROM burden_history
 WHERE patient IN $patients AND is_current AND status <> 'not_measured' ORDER BY day, sample_id;
