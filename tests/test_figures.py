@@ -132,7 +132,8 @@ def test_other_trees_formats_and_mistakes(cohort, cases, run):
 def test_every_kind_draws_on_the_users_axes(six):
     six.recluster()
     figure = Figure((12, 12))
-    for kind, ax in zip(KINDS, figure.subplots(4, 4).flat, strict=True):
+    axes = figure.subplots(5, 4).flat[: len(KINDS)]
+    for kind, ax in zip(KINDS, axes, strict=True):
         assert six.plot(kind, "P0003" if kind in OF_PATIENT else None, ax=ax) is figure
         assert ax.has_data() or ax.child_axes
     assert figure.get_size_inches().tolist() == [12, 12] and "P0003: tree" in texts(figure)

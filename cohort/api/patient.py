@@ -7,11 +7,11 @@ import polars as pl
 from cohort.api.base import Base, Moment, as_moment, public, tree_kind, whole
 from cohort.db import config
 from cohort.db.connection import Connection, query
+from cohort.db.course import read_courses
 from cohort.db.names import patient_id
 from cohort.model.errors import UsageError, unknown
 from cohort.model.tree import Kind
-
-_DETAILS = {"treatments": "patient_treatments", "growth": "clone_growth", "hot_sites": "hot_sites"}
+from cohort.outputs import summary
 
 
 class PatientQuestions(Base):
@@ -156,24 +156,42 @@ class PatientQuestions(Base):
             return course
 
     @public
-    def monitor_details(self, patient: str) -> dict[str, pl.DataFrame]:
+    def monitor_details(
+        self, patient: str, *, as_of: Moment | None = None
+    ) -> dict[str, pl.DataFrame]:
         """What `cohort monitor` shows beside the course.
 
         Args:
             patient: Their name.
+            as_of: As for `monitor`. An analysis that has since been replaced has no `variants`,
+                `growth` or `hot_sites`.
 
         Returns:
-            `treatments`, `growth` and `hot_sites`: the patient's current rows of the views
-            `patient_treatments`, `clone_growth` and `hot_sites`.
+            `summary`: one row of patient, sample (the latest), sentence, not_counted, assumed and
+            has_few_variants.
+            `variants`: the rows of the view `variant_detections`, with date, day, material, name,
+            clone and events. Of more than 12 variants it has 12, the drivers first.
+            `events`: sample, event, and the name of the clone or variant.
+            `treatments`, `growth` and `hot_sites`: the rows of the views `patient_treatments`,
+            `clone_growth` (with genes) and `hot_sites`.
 
         Raises:
             UsageError: The patient does not exist.
         """
-        with self._results(patient) as db:
-            return {
-                name: db.frame(f"FROM {view} WHERE patient = $name ORDER BY ALL", name=patient)
-                for name, view in _DETAILS.items()
-            }
+        with self._results(patient) if as_of is None else self._store.read() as db:
+            reported, own_id = query("api/reported_run"), patient_id(db, patient)
+            then, now = (
+                db.value(reported, patient_id=own_id, **as_moment(when)) for when in (as_of, None)
+            )
+            course = read_courses(db, [patient], None if then == now else then or 0)[patient]
+        return {
+            "summary": summary.as_frame(course),
+            "variants": course.variants,
+            "events": summary.events(course),
+            "treatments": course.treatments,
+            "growth": course.growth,
+            "hot_sites": course.hot_sites,
+        }
 
     @public
     def panel(self, patient: str, size: int = 24) -> pl.DataFrame:

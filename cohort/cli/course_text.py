@@ -6,79 +6,111 @@ import polars as pl
 
 from cohort.cli.output import table
 from cohort.cli.tree_text import branches
-from cohort.model.phrases import level, listed, percent
+from cohort.model.phrases import clone_name, days, event_name, level, listed, percent, role_name
+from cohort.model.roles import TUMOR
 from cohort.model.tree import Tree
 
-_WIDE = 8  # samples that the table of clones shows
+_WIDE = 8  # samples that the table of clones or genes shows
+_KEY = "< is a detection limit, and ? is not measured."
 
 
 def draw_course(course: pl.DataFrame, details: dict[str, pl.DataFrame], mark: str) -> str:
-    """From `Cohort.monitor` and `Cohort.monitor_details`. The mark follows the title."""
-    first = course.row(0, named=True)
+    """From `Cohort.monitor` and `Cohort.monitor_details`. The mark follows the first sentence."""
+    first, summary = course.row(0, named=True), details["summary"].row(0, named=True)
+    opening = [summary["sentence"] + mark, summary["not_counted"]]
     title = "{patient}, as reported on {reported_at:%Y-%m-%d} (run {run_id})".format(**first)
-    notes = [*_notes(course, details), "For research use only."]
-    return "\n\n".join(
-        [title + mark, _timeline(course, details["treatments"]), _clones(course), "\n".join(notes)]
-    )
+    samples = course["sample"].unique(maintain_order=True).to_list()
+    shown = samples if len(samples) <= _WIDE else [samples[0], *samples[1 - _WIDE :]]
+    if summary["has_few_variants"] and len(details["variants"]):
+        levels, key = _genes(details["variants"], shown), f"Genes show their VAF; {_KEY}"
+    elif not course["clone"].has_nulls():
+        levels, key = _clones(course, shown), f"Clones show their prevalence; {_KEY}"
+    else:
+        levels = key = ""
+    if levels and shown != samples:
+        key += f"\nThey are shown for the first sample and the last {_WIDE - 1}."
+    notes = [key, *_notes(course, details), summary["assumed"], "For research use only."]
+    blocks = [opening, [title], [_timeline(course, details)], [levels], notes]
+    return "\n\n".join("\n".join(filter(None, lines)) for lines in blocks if any(lines))
 
 
-def _timeline(course: pl.DataFrame, treatments: pl.DataFrame) -> str:
+def _timeline(course: pl.DataFrame, details: dict[str, pl.DataFrame]) -> str:
+    dates = {}
+    if details["summary"]["has_few_variants"][0]:
+        dates = dict(details["variants"]["sample", "date"].drop_nulls().rows())
     rows: list[dict[str, Any]] = []
-    for part in course.partition_by("sample", maintain_order=True):
-        row, events = part.row(0, named=True), part.drop_nulls("event")
-        tumor = row["sample_status"].replace("_", " ")
-        if tumor == "detected":
-            tumor = "{} ({} to {})".format(
-                *(percent(row[f"tumor_{n}"]) for n in ("fraction", "low", "high"))
-            )
-        elif tumor == "not detected":
-            tumor += f" (limit {percent(row['tumor_detection_limit'])})"
-        happened = events.group_by("event", maintain_order=True).agg("clone").rows()
-        said = "; ".join(f"{', '.join(clones)} {event}" for event, clones in happened)
+    for row in course.unique("sample", keep="first", maintain_order=True).iter_rows(named=True):
+        events = details["events"].filter(sample=row["sample"])
+        happened = events.group_by("event", maintain_order=True).agg("name").rows()
+        said = "; ".join(f"{', '.join(names)} {event_name(event)}" for event, names in happened)
         rows.append(
-            {key: row[key] for key in ("day", "sample", "material")}
-            | {"tumor fraction": tumor, "events": said}
+            ({"date": dates.get(row["sample"])} if dates else {})
+            | {key: row[key] for key in ("day", "sample", "material")}
+            | {"tumor fraction": _tumor(row), "events": said}
         )
-    for name, start, end, date in treatments.select(
-        "treatment", "start_day", "end_day", "start_date"
-    ).rows():
+    treatments = details["treatments"]["treatment", "start_day", "end_day", "start_date"]
+    for name, start, end, date in treatments.rows():
         span = f" from {date}" if start is None else "" if end is None else f" until day {end:g}"
         rows.append({"day": start, "events": f"Treatment: {name}{span}"})
-    return table(
-        pl.DataFrame(rows, infer_schema_length=None).sort(
-            "day", nulls_last=True, maintain_order=True
-        )
-    )
+    lines = pl.DataFrame(rows, infer_schema_length=None)
+    return table(lines.sort("day", nulls_last=True, maintain_order=True))
 
 
-def _clones(course: pl.DataFrame) -> str:
-    parts = course.partition_by("sample", maintain_order=True)
-    parts = parts if len(parts) <= _WIDE else [parts[0], *parts[1 - _WIDE :]]
-    order, lines = branches(Tree.from_edges(parts[0].select("parent", "clone", length=1).rows()))
-    columns = {"clone": pl.Series(lines) + parts[0]["clone"][order]}
-    for part in parts:
-        cells = part[order].select("status", "prevalence", "detection_limit").rows()
-        columns[f"{part['sample'][0]} "] = pl.Series([level(*cell) for cell in cells])
-    return table(pl.DataFrame(columns | {"drivers": parts[0]["drivers"][order]}))
+def _tumor(row: dict[str, Any]) -> str:
+    if row["sample_status"] == "detected":
+        share, low, high = (percent(row[f"tumor_{n}"]) for n in ("fraction", "low", "high"))
+        return f"{share} ({low} to {high})"
+    if row["sample_status"] == "not_detected":
+        return f"not detected (limit {percent(row['tumor_detection_limit'])})"
+    return "not measured"
 
 
-def _days(days: float) -> str:
-    return f"{days:.3g}" if days < 100 else f"{days:,.0f}"
+def _genes(variants: pl.DataFrame, samples: list[str]) -> str:
+    """A row for each variant, with those that are not counted last."""
+    rows = variants.unique("variant", keep="first", maintain_order=True)
+    columns = {"gene": rows["name"].to_list()}
+    for sample, heading in _headings(variants, samples).items():
+        calls = variants.filter(sample=sample)["variant", "status", "vaf", "detection_limit"]
+        cells = {variant: level(*call) for variant, *call in calls.rows()}
+        columns[f"{heading} "] = [cells.get(variant, "?") for variant in rows["variant"]]
+    if (rows["role"] != TUMOR).any():
+        columns["not counted"] = [role_name(role) * (role != TUMOR) for role in rows["role"]]
+    return table(pl.DataFrame(columns))
+
+
+def _headings(variants: pl.DataFrame, samples: list[str]) -> dict[str, str]:
+    """Each sample's date, with its name if it shares the date. Else its name."""
+    dates = dict(variants["sample", "date"].drop_nulls().rows())
+    shown = [dates.get(sample) for sample in samples]
+    headings = {sample: sample for sample in samples}
+    for sample, date in zip(samples, shown, strict=True):
+        if date is not None:
+            headings[sample] = str(date) if shown.count(date) == 1 else f"{date} {sample}"
+    return headings
+
+
+def _clones(course: pl.DataFrame, samples: list[str]) -> str:
+    first = course.filter(sample=samples[0])
+    order, lines = branches(Tree.from_edges(first.select("parent", "clone", length=1).rows()))
+    columns = {"clone": pl.Series(lines) + first["clone"][order]}
+    for sample in samples:
+        cells = course.filter(sample=sample)[order]["status", "prevalence", "detection_limit"]
+        columns[f"{sample} "] = pl.Series([level(*cell) for cell in cells.rows()])
+    return table(pl.DataFrame(columns | {"drivers": first["drivers"][order]}))
 
 
 def _notes(course: pl.DataFrame, details: dict[str, pl.DataFrame]) -> list[str]:
-    notes = ["Clones show their prevalence; < is a detection limit, and ? is not measured."]
-    if course["sample"].n_unique() > _WIDE:
-        notes.append(f"They are shown for the first sample and the last {_WIDE - 1}.")
+    notes = []
     if course["day"].has_nulls():
         notes.append("Samples with no date or day are taken for regions, and have no events.")
     for row in details["growth"].filter(pl.col("low") * pl.col("high") > 0).iter_rows(named=True):
-        days, *ends = (
+        middle, *ends = (
             abs(row["doubling_days"] * row["rate"] / row[name]) for name in ("rate", "low", "high")
         )
+        name = clone_name(f"Clone {row['clone']}", row["genes"])
         notes.append(
-            f"Clone {row['clone']} {'doubles' if row['rate'] > 0 else 'halves'} "
-            f"in {_days(days)} days ({_days(min(ends))} to {_days(max(ends))}), "
+            f"{name} {'doubles' if row['rate'] > 0 else 'halves'} "
+            f"in {days(middle)} days ({days(min(ends))} to {days(max(ends))}), "
             f"from {row['first_sample']} to {row['last_sample']}."
         )
     for sample, variants in (

@@ -107,7 +107,7 @@ def monitor(
     as_of: Annotated[str | None, Option(metavar="RUN|DATE", help="What was reported then.")] = None,
     format: FormatOption = "table",
 ) -> None:
-    """A patient's course: samples, treatments, burden, clones and events."""
+    """A patient's latest sample in a sentence, then their course: burden, clones and events."""
     show_course(open_cohort(context), patient, format, as_of)
 
 
@@ -115,10 +115,9 @@ def show_course(cohort: "Cohort", patient: str, format: Format, as_of: str | Non
     from cohort.cli.course_text import draw_course
 
     with cohort._snapshot() as now:
-        course, details = now.monitor(patient, as_of=as_of), now.monitor_details(patient)
+        course = now.monitor(patient, as_of=as_of)
+        details = now.monitor_details(patient, as_of=as_of) if format == "table" else {}
         status = now.patients(patient).row(0, named=True)
-    if as_of:  # growth and hot sites are today's
-        details |= {name: details[name].clear() for name in ("growth", "hot_sites")}
     if format == "table":
         print(draw_course(course, details, "" if as_of else out_of_date(status)))
     else:

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cohort.db.connection import Connection, queries
+from cohort.db.by_patient import read_by_patient
+from cohort.db.connection import Connection
+from cohort.db.course import Course, read_courses
 from cohort.methods.tree_fit import fit_to_tree
 from cohort.model.arrays import Floats
 from cohort.model.tree import Tree
@@ -19,6 +21,7 @@ class Portrait:
     """Each frame is the query of its name in sql/queries/db/portrait.sql."""
 
     status: dict[str, Any]
+    course: Course
     edges: pl.DataFrame
     colors: pl.DataFrame
     names: pl.DataFrame
@@ -79,19 +82,11 @@ class Portrait:
 
 
 def read_portraits(db: Connection, patients: Sequence[str]) -> list[Portrait]:
-    frames = {
-        part: db.frame(sql, patients=list(patients)) for part, sql in queries("db/portrait").items()
-    }
-    statuses = frames.pop("status")
-    by_patient = {part: it.partition_by("patient", as_dict=True) for part, it in frames.items()}
-    portraits = []
-    for status in statuses.iter_rows(named=True):
-        own: dict[str, Any] = {
-            part: by_patient[part].get((status["patient"],), frame.clear())
-            for part, frame in frames.items()
-        }
-        portraits.append(Portrait(status=status, **own))
-    return portraits
+    courses = read_courses(db, patients)
+    return [
+        Portrait(status=status, course=courses[status["patient"]], **frames)
+        for status, frames in read_by_patient(db, "db/portrait", "status", patients)
+    ]
 
 
 def tree_of(edges: pl.DataFrame) -> Tree:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from cohort.db.overview import Overview
 
 Subject: TypeAlias = "Portrait | Overview"
-WITHOUT_TREE = ("boxes", "flow", "pairs")
+WITHOUT_TREE = ("variants", "boxes", "flow", "pairs")
 """The figures of a patient that need no tree."""
 
 

@@ -13,6 +13,19 @@ def percent(share: float) -> str:
     return f"{100 * share:.0f}%" if share >= 0.1 else f"{float(f'{100 * share:.2g}'):g}%"
 
 
+def days(number: float) -> str:
+    return f"{number:.3g}" if number < 100 else f"{number:,.0f}"
+
+
+def role_name(role: str) -> str:
+    return role.replace("_", " ")
+
+
+def event_name(event: str) -> str:
+    """To follow the names of clones or variants."""
+    return "first seen" if event == "new_variant" else event
+
+
 def level(status: str, share: float, limit: float) -> str:
     """A share that was detected, `<` a detection limit, or `?` for one that was not measured."""
     if status == "not_measured":

@@ -1,51 +1,22 @@
 """Figures along a patient's time: `fish` and `timeline`."""
 
-from dataclasses import dataclass
-
 import numpy as np
 import polars as pl
 from matplotlib.axes import Axes
 from matplotlib.ticker import NullLocator
 
 from cohort.db.portrait import Portrait
-from cohort.model.phrases import level, listed, plural
+from cohort.model.phrases import level, listed
 from cohort.outputs.figures.bands import nest
 from cohort.outputs.figures.canvas import FAINT, GRAY, INK, LINE, dots, key, sized
 from cohort.outputs.figures.clones import clone_color, clone_label, draw_bands, require_clones
 from cohort.outputs.figures.labels import PERCENT, label_ends, label_top
-
-
-@dataclass(frozen=True)
-class _Times:
-    """Where a patient's samples stand: on their days, or else one after another."""
-
-    samples: pl.DataFrame
-    """Those that are shown, with their `column` in the portrait's matrices and their `x`."""
-    is_dated: bool
-    span: float
-    note: str
-
-    @classmethod
-    def of(cls, patient: Portrait) -> "_Times":
-        samples = patient.samples.with_row_index("column")
-        dated = samples.drop_nulls("day")
-        if dated["day"].n_unique() < 2:
-            note = "The samples stand in order of import, for lack of distinct dates. " * (
-                len(samples) > 1
-            )
-            return cls(samples.with_columns(x=pl.col("column") * 1.0), False, len(samples), note)
-        undated = len(samples) - len(dated)
-        note = f"Left out for lack of a date: {plural(undated, 'sample')}. " * (undated > 0)
-        return cls(dated.with_columns(x="day"), True, np.ptp(dated["day"].to_numpy()), note)
-
-    @property
-    def width(self) -> float:
-        return max(6, (len(self.samples) + 2) * LINE)
+from cohort.outputs.figures.times import Times, time_axis
 
 
 def fish(ax: Axes, patient: Portrait) -> str:
     require_clones(patient)
-    times, tree = _Times.of(patient), patient.best
+    times, tree = Times.of(patient.samples), patient.best
     is_plasma = pl.col("material").eq_missing("plasma")  # its tumor fraction is on another scale
     shown = times.samples.filter(~is_plasma | is_plasma.all().over("x"))
     visits = shown.partition_by("x", maintain_order=True)
@@ -63,7 +34,7 @@ def fish(ax: Axes, patient: Portrait) -> str:
     ax.vlines(x, -0.01, 1.01, GRAY, ":", lw=0.6)
     ax.scatter(absent := x[widths.sum(axis=0) == 0], absent * 0 + 0.5, 25, "white", edgecolors=INK)
     label_top(ax, x, list(map(_visit_label, visits)), size)
-    undrawn = _time_axis(ax, patient, times, size[1])
+    undrawn = time_axis(ax, patient, times, size[1])
     labels = [clone_label(patient, name) for name in tree.names]
     key(ax, [clone_color(patient, name) for name in tree.names], labels, size[1])
 
@@ -90,7 +61,7 @@ def _visit_label(visit: pl.DataFrame) -> str:
 
 def timeline(ax: Axes, patient: Portrait) -> str:
     require_clones(patient)
-    times, names = _Times.of(patient), patient.best.names
+    times, names = Times.of(patient.samples), patient.best.names
     shown, x = times.samples, times.samples["x"].to_numpy()
     columns = shown["column"].to_numpy()
     of_clones = ("prevalence", "prevalence_low", "prevalence_high", "detection_limit")
@@ -130,48 +101,10 @@ def timeline(ax: Axes, patient: Portrait) -> str:
     ends = [(x[lasts[row]], y[row, lasts[row]]) for row in rows]
     label_ends(ax, ends, [texts[row] for row in rows], [colors[row] for row in rows], size)
     label_top(ax, x, shown["sample"].to_list(), size)
-    undrawn = _time_axis(ax, patient, times, size[1])
+    undrawn = time_axis(ax, patient, times, size[1])
     return (
         times.note
         + undrawn
         + "● is detected, with its interval. ▽ is not detected, and stands at the detection limit."
         + " Lines join samples of one material." * (shown["material"].n_unique() > 1)
     )
-
-
-def _time_axis(ax: Axes, patient: Portrait, times: _Times, height: float) -> str:
-    """Days, and under them a lane for each treatment. Returns a note on those not drawn."""
-    if not times.is_dated:
-        ax.set_xticks([])
-        ax.spines.bottom.set_visible(False)
-        return _undrawn(patient.treatments)
-    left, right = ax.get_xlim()
-    first = times.samples["x"][0] - 0.04 * times.span
-    ax.set_xticks([tick for tick in ax.get_xticks() if first <= tick <= right])
-    ax.set_xlabel("Day")
-    start, end = pl.col("start_day"), pl.coalesce("end_day", "start_day")
-    given = patient.treatments.filter(start <= right, end >= left)
-    lanes = given.group_by("treatment", maintain_order=True).agg(start, end.alias("end"))
-    on_axis = ax.get_xaxis_transform()
-    for lane, (name, starts, ends) in enumerate(lanes.rows()):
-        y = -(0.5 + lane * LINE * 1.15) / height
-        ax.text(-0.01, y, name, ha="right", va="center", transform=ax.transAxes)
-        ax.plot([left, right], [y, y], color=FAINT, lw=0.5, transform=on_axis, clip_on=False)
-        for span in np.clip(np.column_stack([starts, ends]), left, right):
-            ax.plot(
-                span,
-                [y, y],
-                "|-",
-                color=GRAY,
-                lw=5,
-                solid_capstyle="butt",
-                transform=on_axis,
-                clip_on=False,
-            )
-            ax.axvspan(*span, color="#f0f0f0", zorder=0, lw=0.8)
-    return _undrawn(patient.treatments.join(given, "treatment", "anti", maintain_order="left"))
-
-
-def _undrawn(treatments: pl.DataFrame) -> str:
-    names = treatments["treatment"].unique(maintain_order=True).to_list()
-    return f"Treatments outside this time: {listed(names, 4)}. " if names else ""

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 PlotKind = Literal[
     "fish",
     "timeline",
+    "variants",
     "bells",
     "cells",
     "tree",
@@ -41,6 +42,12 @@ OF_PATIENT = {
         "burden and clones",
         "The tumor (black) and each clone with its descendants, on a log scale. A clone that is "
         "not detected may still be there, below the limit.",
+    ),
+    "variants": Kind(
+        "variant_course.variants",
+        "variants over time",
+        "Each variant's VAF (its share of the reads), on a log scale and in its clone's color. A "
+        "variant that is not detected may still be there, below the limit.",
     ),
     "bells": Kind(
         "clones.bells",

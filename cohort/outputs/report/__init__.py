@@ -13,6 +13,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from cohort import __version__
 from cohort.db.portrait import Portrait
 from cohort.model import phrases, settings
+from cohort.outputs import summary
 from cohort.outputs.figures.canvas import encode
 from cohort.outputs.figures.drawing import picture
 from cohort.outputs.figures.kinds import KINDS, OF_COHORT
@@ -70,7 +71,6 @@ def patient_page(task: tuple[Portrait, bool]) -> bytes:
     kinds = [kind for kind in ("clonal", "parsimony", "imported") if kind in patient.edges["trees"]]
     alternatives = _alternatives(patient)
     others = [replace(patient, rank=rank) for rank in alternatives["rank"][:_DRAWN_ALTERNATIVES]]
-    is_course = patient.samples["day"].drop_nulls().n_unique() > 1
     facts = {
         kind: patient.facts.filter(kind=kind)["name", "value"]
         for kind in ("attribute", "subgroup", "flag", "settings")
@@ -82,8 +82,9 @@ def patient_page(task: tuple[Portrait, bool]) -> bytes:
             patient=patient,
             is_alone=is_alone,
             facts=facts,
-            course=_images(patient, *(["fish", "timeline"] if is_course else ["bells"])),
-            events=patient.clones.drop_nulls("event")["sample", "clone", "event"],
+            summary=summary.summarize(patient.course) if len(patient.course.samples) else None,
+            course=_images(patient, *_course_kinds(patient)),
+            events=summary.events(patient.course).select("sample", clone="name", event="event"),
             trees=_images(replace(patient, trees=kinds[0]), "tree", "branches") if kinds else [],
             alternatives=alternatives,
             other_trees=[image for other in others for image in _images(other, "tree")],
@@ -102,9 +103,16 @@ def patient_page(task: tuple[Portrait, bool]) -> bytes:
     )
 
 
+def _course_kinds(patient: Portrait) -> list[str]:
+    is_dated = patient.samples["day"].drop_nulls().n_unique() > 1
+    of_clones = ["fish", "timeline"] if is_dated else ["bells"]
+    return ["variants", *of_clones] if patient.course.has_few_variants else of_clones
+
+
 def _alternatives(patient: Portrait) -> pl.DataFrame:
     """Each other clonal tree, by the edges that the best one lacks."""
-    edge = pl.format("{} > {}", pl.col("parent").fill_null("normal"), "node")
+    parent, node = (pl.col(end).replace(patient.course.clone_names) for end in ("parent", "node"))
+    edge = pl.format("{} > {}", parent.fill_null("normal"), node)
     return (
         patient.edges.filter(trees="clonal")
         .join(

@@ -1,0 +1,103 @@
+"""Each variant along a patient's time: `variants`."""
+
+from collections import Counter
+
+import numpy as np
+import polars as pl
+from matplotlib.axes import Axes
+from matplotlib.ticker import NullLocator
+
+from cohort.db.portrait import Portrait
+from cohort.model.phrases import role_name
+from cohort.model.roles import TUMOR
+from cohort.outputs.figures.canvas import FAINT, INK, LINE, NothingToDrawError, dots, sized
+from cohort.outputs.figures.clones import clone_color
+from cohort.outputs.figures.labels import PERCENT, label_ends, label_top
+from cohort.outputs.figures.times import Times, time_axis
+
+_MOST_NAMED = 24  # samples; past that the markers shrink, and the days alone tell the time
+_WIDTH, _CROWDED_WIDTH, _HEIGHT = 6, 9, 3.2  # inches
+_AREA, _CROWDED_AREA = 20, 7  # of a marker
+_MARKERS = "osD^P*Xph<>d"  # for the variants of one clone
+_UNCOUNTED = "#999999"
+_LEAST_VAF, _HIGHEST_FLOOR = 1e-7, 0.008  # the axis ends between these
+
+
+def variants(ax: Axes, patient: Portrait) -> str:
+    calls = patient.course.variants.filter(pl.col("status") != "not_measured")
+    if calls.is_empty():
+        why = patient.status["note"] or "import some"
+        raise NothingToDrawError(f"This needs measured variants: {why}.")
+    times = Times.of(patient.course.samples.join(calls, "sample", "semi", maintain_order="left"))
+    is_detected = pl.col("status") == "detected"
+    calls = calls.join(times.samples["sample", "x"], "sample", maintain_order="left").with_columns(
+        is_detected=is_detected,
+        y=pl.when(is_detected).then("vaf").otherwise("detection_limit").clip(_LEAST_VAF),
+    )
+    curves, x = calls.partition_by("variant", maintain_order=True), times.samples["x"].to_numpy()
+    is_crowded = len(x) > _MOST_NAMED
+    size = _CROWDED_WIDTH if is_crowded else _WIDTH, max(_HEIGHT, len(curves) * LINE)
+
+    sized(ax, *size)
+    floor = min(np.nanmin(calls["y"].to_numpy()) / 2.5, _HIGHEST_FLOOR)
+    ax.set(yscale="log", ylim=(floor, 1.5), ylabel="VAF")
+    ax.set_xlim(x[0] - 0.04 * times.span, x[-1] + 0.04 * times.span)
+    ax.yaxis.set(major_formatter=PERCENT, minor_locator=NullLocator())
+    ax.grid(axis="y", color=FAINT, lw=0.5)
+    ax.set_axisbelow(True)
+
+    colors = [_color(patient, curve) for curve in curves]
+    drawn: Counter[str] = Counter()
+    for curve, shade in zip(curves, colors, strict=True):
+        marker = _MARKERS[drawn[shade] % len(_MARKERS)]
+        _draw(ax, curve, shade, marker, _CROWDED_AREA if is_crowded else _AREA, times.is_dated)
+        drawn[shade] += 1
+    ends = [curve["x", "y"].row(-1) for curve in curves]
+    label_ends(ax, ends, [_label(patient, curve) for curve in curves], colors, size)
+    if not is_crowded:
+        label_top(ax, x, times.samples["sample"].to_list(), size)
+    undrawn = time_axis(ax, patient, times, size[1])
+    return times.note + undrawn + _key(patient, calls)
+
+
+def _draw(
+    ax: Axes, curve: pl.DataFrame, shade: str, marker: str, area: float, is_dated: bool
+) -> None:
+    style = ":" if curve["role"][0] != TUMOR else "-" if is_dated else "--"
+    for series in curve.partition_by("material"):
+        ax.plot(series["x"], series["y"], style, color=shade)
+    found, absent = curve.filter("is_detected"), curve.filter(~pl.col("is_detected"))
+    ax.vlines(found["x"], found["low"].clip(_LEAST_VAF), found["high"], shade, lw=0.9)
+    dots(ax, found["x", "y"].to_numpy(), area, shade, marker=marker, zorder=3)
+    dots(ax, absent["x", "y"].to_numpy(), area, "white", marker="v", edgecolors=shade, zorder=3)
+
+
+def _color(patient: Portrait, curve: pl.DataFrame) -> str:
+    role, clone = curve["role", "clone"].row(0)
+    if role != TUMOR:
+        return _UNCOUNTED
+    return INK if clone is None else clone_color(patient, clone)
+
+
+def _label(patient: Portrait, curve: pl.DataFrame) -> str:
+    name, role, clone = curve["name", "role", "clone"].row(0)
+    if role != TUMOR:
+        return f"{name} ({role_name(role)})"
+    return name if patient.course.has_few_variants or clone is None else f"{name} (clone {clone})"
+
+
+def _key(patient: Portrait, calls: pl.DataFrame) -> str:
+    notes = [
+        "A filled marker is detected, with its interval.",
+        "▽ is not detected, and stands at the detection limit.",
+    ]
+    if (calls["role"] != TUMOR).any():
+        notes.append("Gray, dotted variants are not counted as tumor.")
+    if calls["material"].n_unique() > 1:
+        notes.append("Lines join samples of one material.")
+    if not patient.course.has_few_variants:
+        notes.append(
+            f"These are {calls['variant'].n_unique()} of {patient.status['n_variants']:,} "
+            "variants: drivers first, then some of each cluster."
+        )
+    return " ".join(notes)

@@ -1,0 +1,170 @@
+"""A patient's course in words, for `monitor`, the API and the report."""
+
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from cohort.db.course import Course
+from cohort.model.phrases import days, event_name, percent, role_name, together
+from cohort.model.roles import TUMOR
+
+Row = dict[str, Any]
+
+_RISES = ("returned", "emerged", "new_variant", "expanded", "confirmed")
+_BACKGROUNDS = {
+    "given": "as given",
+    "learned": "learned from this patient's negatives",
+    "default": "a default; import an error_rate to set it",
+}
+_MOST_NAMED = 4
+_LEAST_LOGS = 0.1  # a smaller change from baseline is none to speak of
+
+
+class Summary(NamedTuple):
+    sample: str | None
+    """The latest that was measured."""
+    sentence: str
+    not_counted: str | None
+    assumed: str | None
+
+
+def summarize(course: Course) -> Summary:
+    measured = course.samples.filter(pl.col("status") != "not_measured")
+    if measured.is_empty():
+        sentence = "No sample has measured a tumor variant."
+        return Summary(None, sentence, _not_counted(course, None), None)
+    latest = _latest(measured)
+    clauses = [
+        _call(latest, measured) + _from_baseline(latest),
+        *_growing(course, latest),
+        *_caveats(course, latest),
+    ]
+    return Summary(
+        sample=latest["sample"],
+        sentence="; ".join(clauses) + ".",
+        not_counted=_not_counted(course, latest["sample"]),
+        assumed=_assumed(latest, measured),
+    )
+
+
+def as_frame(course: Course) -> pl.DataFrame:
+    texts = {"patient": course.patient} | summarize(course)._asdict()
+    row = pl.DataFrame([texts], dict.fromkeys(texts, pl.String))
+    return row.with_columns(has_few_variants=course.has_few_variants)
+
+
+def events(course: Course) -> pl.DataFrame:
+    """sample, event and name: each clone's events, and those of a variant that its clone lacks."""
+    own = course.clones.drop_nulls("event")
+    of_clones = own.select("sample", "event", name=pl.col("clone").replace(course.clone_names))
+    of_variants = (
+        course.variants.select("sample", "clone", "name", event="events")
+        .drop_nulls("event")
+        .explode("event")
+        .join(own, ["sample", "clone", "event"], "anti", maintain_order="left")
+        .filter(pl.lit(course.has_few_variants) | (pl.col("event") == "new_variant"))
+    )
+    found = pl.concat([of_clones, of_variants.select(of_clones.columns)])
+    return course.samples.select("sample").join(found, "sample", maintain_order="left_right")
+
+
+def _latest(measured: pl.DataFrame) -> Row:
+    """Of the last day's samples, or of all if none has a day, the last that holds tumor."""
+    last_day = measured.filter(pl.col("day").eq_missing(pl.col("day").max()))
+    positive = last_day.filter(status="detected")
+    is_dated = last_day["day"][0] is not None
+    return (positive if is_dated and len(positive) else last_day).row(-1, named=True)
+
+
+def _call(latest: Row, measured: pl.DataFrame) -> str:
+    when = latest["date"] or (None if latest["day"] is None else f"day {latest['day']:g}")
+    about = ", ".join(str(fact) for fact in (latest["material"], when) if fact)
+    sample = f"{latest['sample']} ({about})" if about else latest["sample"]
+    if len(measured) > 1:
+        sample = f"the {'latest sample' if when else 'last sample imported'}, {sample}"
+    if latest["status"] != "detected":
+        limit = percent(latest["detection_limit"])
+        return f"Tumor is not detected in {sample}, at a limit of {limit} of cells"
+    share, low, high = (percent(latest[name]) for name in ("tumor_fraction", "low", "high"))
+    return f"Tumor is detected in {sample}, at {share} of cells ({low} to {high})"
+
+
+def _from_baseline(latest: Row) -> str:
+    logs = latest["log_reduction"]
+    if logs is None or abs(logs) < _LEAST_LOGS:
+        return ""
+    if latest["status"] != "detected":
+        return f", at least {logs:.1f} logs below baseline" if logs > 0 else ""
+    return f", {abs(logs):.1f} logs {'below' if logs > 0 else 'above'} baseline"
+
+
+def _growing(course: Course, latest: Row) -> list[str]:
+    happened, clauses = events(course).filter(sample=latest["sample"]), []
+    for event in _RISES:
+        if names := happened.filter(event=event)["name"].to_list():
+            clauses.append(f"{_subject(course, names)} {event_name(event)}")
+    rising = course.growth.filter(pl.col("low") > 0, last_sample=latest["sample"])
+    for clone, doubling in rising.sort("doubling_days")["clone", "doubling_days"].head(1).rows():
+        name = _subject(course, [course.clone_names.get(clone, clone)])
+        clauses.append(f"{name} doubles in {days(doubling)} days")
+    earlier = course.samples.filter(
+        pl.col("day") < pl.lit(latest["day"], pl.Float64),
+        pl.col("status") != "not_measured",
+        pl.col("material").eq_missing(latest["material"]),
+    )
+    if not clauses and latest["status"] == "detected" and len(earlier):
+        was_clear = earlier["status"][-1] == "not_detected"
+        return ["the sample before had none" if was_clear else "nothing is clearly growing"]
+    return clauses
+
+
+def _subject(course: Course, names: list[str]) -> str:
+    """`NPM1 and FLT3`, or `clones 1 and 3`."""
+    are_ids = set(names) <= set(course.clones["clone"])
+    noun = "" if not are_ids else "clone " if len(names) == 1 else "clones "
+    return noun + together(names, _MOST_NAMED)
+
+
+def _caveats(course: Course, latest: Row) -> list[str]:
+    """What a reader must know before they trust the call, above all a negative one."""
+    sample, clauses = latest["sample"], []
+    if latest["looks_swapped"]:
+        clauses.append("the sample looks swapped")
+    if latest["status"] == "detected":
+        return clauses
+    if course.has_few_variants and len(course.variants):
+        missed = course.variants.filter(sample=sample, role=TUMOR, status="not_measured")["name"]
+    else:
+        clones = course.clones.filter(sample=sample, status="not_measured")
+        missed = clones["clone"].replace(course.clone_names)
+    if len(missed):
+        verb = "was" if len(missed) == 1 else "were"
+        clauses.append(f"{_subject(course, missed.to_list())} {verb} not measured")
+    if hot := course.hot_sites.filter(sample=sample)["variant"].to_list():
+        clauses.append(f"reads at {together(hot, _MOST_NAMED)} are taken for noise")
+    undated = course.samples.filter(pl.col("day").is_null(), status="detected")["sample"].to_list()
+    if undated:
+        clauses.append(f"tumor is detected in {together(undated, _MOST_NAMED)}, with no date")
+    return clauses
+
+
+def _not_counted(course: Course, sample: str | None) -> str | None:
+    seen = course.variants.filter(pl.col("sample").eq_missing(sample), status="detected")
+    vafs, parts = dict(seen["variant", "vaf"].rows()), []
+    for (role,), rows in course.uncounted.group_by("role", maintain_order=True):
+        names = [
+            f"{name} (VAF {percent(vafs[variant])})" if variant in vafs else name
+            for variant, name in rows["variant", "name"].rows()
+        ]
+        parts.append(f"{together(names, _MOST_NAMED)}, {role_name(role)}")
+    return f"Not counted: {'; '.join(parts)}." if parts else None
+
+
+def _assumed(latest: Row, measured: pl.DataFrame) -> str | None:
+    parts = []
+    if latest["background"] is not None:
+        vaf, source = percent(latest["background"]), _BACKGROUNDS[latest["background_source"]]
+        parts.append(f"The background VAF in {latest['sample']} is {vaf}: {source}.")
+    if depths := measured["assumed_depth"].drop_nulls().to_list():
+        parts.append(f"Where no depth was given, {depths[-1]:,.0f} reads are assumed.")
+    return " ".join(parts) or None
