@@ -87,7 +87,7 @@ def test_a_negative_sample_has_its_limit_and_names_the_germline_variant(panel):
     summary = panel("germline").monitor_details("X")["summary"].row(0, named=True)
     assert summary["sentence"].startswith("Tumor is not detected")
     assert "at a limit of" in summary["sentence"] and "at least" in summary["sentence"]
-    assert summary["not_counted"] == "Not counted: DDX41_D140fs (VAF 50%), germline."
+    assert summary["not_counted"] == "Not counted: DDX41_D140fs (VAF 51%), germline."
 
 
 def test_monitor_shows_dates_and_the_depth_that_it_assumed(panel, run):
@@ -98,8 +98,8 @@ def test_monitor_shows_dates_and_the_depth_that_it_assumed(panel, run):
 
 
 def test_of_many_visits_the_genes_show_the_first_and_the_latest(panel, run):
-    samples = panel("many_visits").monitor("X")["sample"].unique(maintain_order=True).to_list()
-    assert line(run("monitor", "X").out, "gene")[1:] == [samples[0], *samples[-7:]]
+    samples = panel("many_visits").monitor("m2n36")["sample"].unique(maintain_order=True).to_list()
+    assert line(run("monitor", "m2n36").out, "gene")[1:] == [samples[0], *samples[-7:]]
 
 
 def test_monitor_needs_no_tree(panel, run):

@@ -6,7 +6,7 @@ import polars as pl
 
 from cohort.cli.output import table
 from cohort.cli.tree_text import branches
-from cohort.model.phrases import clone_name, days, event_name, level, listed, percent, role_name
+from cohort.model.phrases import clone_name, days, level, listed, percent, role_name
 from cohort.model.roles import TUMOR
 from cohort.model.tree import Tree
 
@@ -42,7 +42,7 @@ def _timeline(course: pl.DataFrame, details: dict[str, pl.DataFrame]) -> str:
     for row in course.unique("sample", keep="first", maintain_order=True).iter_rows(named=True):
         events = details["events"].filter(sample=row["sample"])
         happened = events.group_by("event", maintain_order=True).agg("name").rows()
-        said = "; ".join(f"{', '.join(names)} {event_name(event)}" for event, names in happened)
+        said = "; ".join(f"{', '.join(names)} {event}" for event, names in happened)
         rows.append(
             ({"date": dates.get(row["sample"])} if dates else {})
             | {key: row[key] for key in ("day", "sample", "material")}

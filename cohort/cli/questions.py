@@ -137,7 +137,11 @@ def changes(
     if format != "table":
         show(found, format)
     elif len(found):
-        named = found.with_columns(clone=found["genes"].fill_null(found["clone"]))
+        genes = found["genes"]
+        named = found.with_columns(
+            clone=genes.fill_null(found["clone"]),
+            detail=found["detail"].str.strip_prefix(genes.fill_null("") + ": "),
+        )
         show(named.drop("urgency", "reported_at", "genes"), format)
     else:
         say("Nothing is new.")

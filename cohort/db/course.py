@@ -19,6 +19,7 @@ class Course:
     has_few_variants: bool
     samples: pl.DataFrame
     clones: pl.DataFrame
+    alerts: pl.DataFrame
     variants: pl.DataFrame
     uncounted: pl.DataFrame
     growth: pl.DataFrame
@@ -30,6 +31,11 @@ class Course:
         """Of the clones that go by their genes."""
         named = self.clones.select("clone", "genes").drop_nulls().unique().rows()
         return {clone: clone_name(clone, genes) for clone, genes in named}
+
+    @cached_property
+    def tumor_clones(self) -> pl.DataFrame:
+        """The rows of `clones`, without those of clonal hematopoiesis."""
+        return self.clones.filter("is_tumor")
 
 
 def read_courses(

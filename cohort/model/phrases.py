@@ -21,11 +21,6 @@ def role_name(role: str) -> str:
     return role.replace("_", " ")
 
 
-def event_name(event: str) -> str:
-    """To follow the names of clones or variants."""
-    return "first seen" if event == "new_variant" else event
-
-
 def level(status: str, share: float, limit: float) -> str:
     """A share that was detected, `<` a detection limit, or `?` for one that was not measured."""
     if status == "not_measured":

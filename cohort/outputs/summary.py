@@ -1,16 +1,17 @@
 """A patient's course in words, for `monitor`, the API and the report."""
 
+from math import floor
 from typing import Any, NamedTuple
 
 import polars as pl
 
 from cohort.db.course import Course
-from cohort.model.phrases import days, event_name, percent, role_name, together
+from cohort.model.phrases import days, percent, role_name, together
 from cohort.model.roles import TUMOR
 
 Row = dict[str, Any]
 
-_RISES = ("returned", "emerged", "new_variant", "expanded", "confirmed")
+_RISES = ("returned", "emerged", "expanded")
 _BACKGROUNDS = {
     "given": "as given",
     "learned": "learned from this patient's negatives",
@@ -54,15 +55,18 @@ def as_frame(course: Course) -> pl.DataFrame:
 
 
 def events(course: Course) -> pl.DataFrame:
-    """sample, event and name: each clone's events, and those of a variant that its clone lacks."""
-    own = course.clones.drop_nulls("event")
+    """sample, event and name: the tumor clones' events, and a variant's that moved alone."""
+    is_rise = pl.col("event").is_in(_RISES).alias("is_rise")
+    own = course.tumor_clones.drop_nulls("event").with_columns(is_rise)
     of_clones = own.select("sample", "event", name=pl.col("clone").replace(course.clone_names))
     of_variants = (
-        course.variants.select("sample", "clone", "name", event="events")
+        course.variants.filter(role=TUMOR)
+        .select("sample", "clone", "name", event="events")
         .drop_nulls("event")
         .explode("event")
-        .join(own, ["sample", "clone", "event"], "anti", maintain_order="left")
-        .filter(pl.lit(course.has_few_variants) | (pl.col("event") == "new_variant"))
+        .with_columns(is_rise)
+        .join(own, ["sample", "clone", "is_rise"], "anti", maintain_order="left")
+        .filter(pl.lit(course.has_few_variants) | pl.col("clone").is_null())
     )
     found = pl.concat([of_clones, of_variants.select(of_clones.columns)])
     return course.samples.select("sample").join(found, "sample", maintain_order="left_right")
@@ -94,28 +98,45 @@ def _from_baseline(latest: Row) -> str:
     if logs is None or abs(logs) < _LEAST_LOGS:
         return ""
     if latest["status"] != "detected":
-        return f", at least {logs:.1f} logs below baseline" if logs > 0 else ""
+        return f", at least {floor(10 * logs) / 10} logs below baseline" if logs > 0 else ""
     return f", {abs(logs):.1f} logs {'below' if logs > 0 else 'above'} baseline"
 
 
 def _growing(course: Course, latest: Row) -> list[str]:
+    if latest["status"] != "detected":
+        return []
     happened, clauses = events(course).filter(sample=latest["sample"]), []
     for event in _RISES:
         if names := happened.filter(event=event)["name"].to_list():
-            clauses.append(f"{_subject(course, names)} {event_name(event)}")
-    rising = course.growth.filter(pl.col("low") > 0, last_sample=latest["sample"])
-    for clone, doubling in rising.sort("doubling_days")["clone", "doubling_days"].head(1).rows():
+            clauses.append(f"{_subject(course, names)} {event}")
+    growing = course.growth.join(course.tumor_clones, "clone", "semi").filter(
+        pl.col("low") > 0, last_sample=latest["sample"]
+    )
+    fastest = growing.sort("doubling_days", "clone").head(1)
+    for clone, doubling in fastest["clone", "doubling_days"].rows():
         name = _subject(course, [course.clone_names.get(clone, clone)])
         clauses.append(f"{name} doubles in {days(doubling)} days")
+    alerts = course.alerts.filter(sample=latest["sample"])
+    if len(confirmed := alerts.filter(change="confirmed")["clone"]):
+        names = confirmed.drop_nulls().replace(course.clone_names).to_list()
+        clauses.append(f"a second positive confirms {_subject(course, names) if names else 'it'}")
+    if clauses:
+        return clauses
+    has_risen = alerts["change"].is_in([*_RISES, "new_variant"]).any()
+    return ["it has risen"] if has_risen else _without_rise(course, latest)
+
+
+def _without_rise(course: Course, latest: Row) -> list[str]:
+    """With no earlier sample of its material, there is nothing to say."""
     earlier = course.samples.filter(
         pl.col("day") < pl.lit(latest["day"], pl.Float64),
         pl.col("status") != "not_measured",
         pl.col("material").eq_missing(latest["material"]),
     )
-    if not clauses and latest["status"] == "detected" and len(earlier):
-        was_clear = earlier["status"][-1] == "not_detected"
-        return ["the sample before had none" if was_clear else "nothing is clearly growing"]
-    return clauses
+    if earlier.is_empty():
+        return []
+    was_clear = earlier["status"][-1] == "not_detected"
+    return ["the sample before it was negative" if was_clear else "nothing is clearly growing"]
 
 
 def _subject(course: Course, names: list[str]) -> str:
@@ -133,9 +154,10 @@ def _caveats(course: Course, latest: Row) -> list[str]:
     if latest["status"] == "detected":
         return clauses
     if course.has_few_variants and len(course.variants):
-        missed = course.variants.filter(sample=sample, role=TUMOR, status="not_measured")["name"]
+        is_missed = (pl.col("sample") != sample).all().over("variant")
+        missed = course.variants.filter(is_missed, role=TUMOR)["name"].unique(maintain_order=True)
     else:
-        clones = course.clones.filter(sample=sample, status="not_measured")
+        clones = course.tumor_clones.filter(sample=sample, status="not_measured")
         missed = clones["clone"].replace(course.clone_names)
     if len(missed):
         verb = "was" if len(missed) == 1 else "were"

@@ -24,7 +24,7 @@ _LEAST_VAF, _HIGHEST_FLOOR = 1e-7, 0.008  # the axis ends between these
 
 
 def variants(ax: Axes, patient: Portrait) -> str:
-    calls = patient.course.variants.filter(pl.col("status") != "not_measured")
+    calls = patient.course.variants
     if calls.is_empty():
         why = patient.status["note"] or "import some"
         raise NothingToDrawError(f"This needs measured variants: {why}.")

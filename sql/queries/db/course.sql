@@ -12,9 +12,23 @@ WHERE patient IN $patients AND coalesce(run_id = $run::INTEGER, is_current)
 ORDER BY burden.day, burden.sample_id;
 
 -- name: clones
-SELECT patient, sample, clone, genes, status, event
-FROM detection_history LEFT JOIN (FROM clone_names WHERE patient IN $patients) USING (patient, clone)
+SELECT patient, sample, clone, genes, status, event, coalesce(is_tumor, true) AS is_tumor
+FROM detection_history
+LEFT JOIN (FROM clone_names WHERE patient IN $patients) USING (patient, clone)
+LEFT JOIN (
+    SELECT patient, cluster AS clone, bool_or(role = 'tumor') AS is_tumor
+    FROM variant_clusters WHERE patient IN $patients GROUP BY ALL
+) USING (patient, clone)
 WHERE patient IN $patients AND coalesce(run_id = $run::INTEGER, is_current)
+ORDER BY natural_order(clone);
+
+-- name: alerts
+SELECT DISTINCT patient, sample, change, clone
+FROM patients
+JOIN analyses USING (patient_id)
+JOIN alerts USING (patient_id, run_id)
+JOIN samples USING (patient_id, sample_id)
+WHERE patient IN $patients AND coalesce(run_id = $run::INTEGER, superseded_by ISNULL)
 ORDER BY natural_order(clone);
 
 -- name: variants
@@ -27,9 +41,7 @@ WITH calls AS (
         PARTITION BY patient, cluster ORDER BY is_driver DESC, n_measured DESC, probability DESC, variant
     ) AS turn
     FROM (FROM variant_clusters WHERE patient IN $patients)
-    JOIN (
-        SELECT patient, variant, count(*) FILTER (status <> 'not_measured') AS n_measured FROM calls GROUP BY ALL
-    ) USING (patient, variant)
+    JOIN (SELECT patient, variant, count(*) AS n_measured FROM calls GROUP BY ALL) USING (patient, variant)
 ), shown AS (
     SELECT patient, variant, cluster,
         coalesce(name, CASE WHEN is_driver THEN gene END, variant) AS name
@@ -52,7 +64,7 @@ LEFT JOIN events USING (patient, sample, variant)
 ORDER BY role <> 'tumor', natural_order(cluster), name, variant, day, sample_id;
 
 -- name: uncounted
-SELECT patient, role, variant, cluster AS clone, coalesce(name, gene, variant) AS name
+SELECT patient, role, coalesce(name, gene, variant) AS name, variant
 FROM variant_clusters
 LEFT JOIN (SELECT patient, variant, name FROM variant_names WHERE patient IN $patients) USING (patient, variant)
 WHERE patient IN $patients AND role <> 'tumor' AND $run::INTEGER ISNULL
