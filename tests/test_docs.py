@@ -44,7 +44,9 @@ def test_the_readme_runs_as_written(run, cohort):
         "SELECT patient, coalesce(parent, '0'), clone FROM clone_trees WHERE rank = 1"
     )
     assert len({"\t".join(row) for row in found.rows()} & truth) >= 0.9 * len(found)
-    assert run("demo").status == 0  # again
+    again = run("demo")
+    assert again.status == 0 and "L0001, as reported" in again.out
+    assert Cohort("cohort-demo/cohort.duckdb").subgroups()["n_patients"].to_list() == [6, 6, 6]
     Path("own.csv").write_text(blocks("README", "text")[0])
     assert cohort.import_("own.csv").changed["measurements"] == 2
 
@@ -52,6 +54,8 @@ def test_the_readme_runs_as_written(run, cohort):
 def test_the_tutorial_and_the_example_queries_run_as_written(run, cohort):
     ran = run_commands(run, "tutorial")
     assert any(blocks("tutorial", "text")[0] in one.out for one in ran)
+    for part in blocks("tutorial", "text")[1].split("\n\n"):
+        assert any(part in one.out for one in ran)
     assert all(len(cohort.sql(query)) for query in blocks("views", "sql"))
 
 

@@ -9,6 +9,7 @@ from helpers import illegible, labels, rows
 from matplotlib.collections import PathCollection
 
 from cohort import Cohort
+from cohort.db.portrait import read_portraits
 
 COUNTS = "sample day variant gene alt_reads total_reads"
 CLUSTERED = [
@@ -107,6 +108,7 @@ def test_monitor_needs_no_tree(panel, run):
     ran = run("monitor", "X")
     assert ran.status == 0 and ran.out.startswith("Tumor is not detected")
     assert illegible(cohort.plot("variants", "X")) == []
+    assert cohort.report("X")["state"].item() == "drawn"
 
 
 def test_as_of_tells_what_was_known_then(cohort, run, write):
@@ -164,6 +166,18 @@ def test_the_figure_puts_negatives_at_their_limit(panel):
     drawn = {y for collection in markers for _, y in collection.get_offsets().tolist()}
     expected = "CASE WHEN status = 'detected' THEN vaf ELSE detection_limit END"
     assert {y for (y,) in rows(cohort, "variant_detections", expected)} <= drawn
+
+
+def test_the_fish_draws_hematopoiesis_beside_the_whole_tumor(panel):
+    cohort = panel("founder_persists")
+    with cohort._store.read() as db:
+        [portrait] = read_portraits(db, ["X"])
+    sizes = dict(
+        zip(map(portrait.genes.get, portrait.best.names), portrait.prevalence, strict=True)
+    )
+    assert sizes["DNMT3A"] == pytest.approx([0.92, 0.76, 0.82, 0.84], abs=0.02)
+    assert sizes["NPM1"] == pytest.approx([0.82, 0, 0, 0.016], rel=0.05)
+    assert "○" in " ".join(texts(cohort.plot("fish", "X")))
 
 
 def test_the_figure_is_legible_for_any_panel_and_bounded_for_an_exome(cohort, write):

@@ -123,7 +123,8 @@ def show_course(cohort: "Cohort", patient: str, format: Format, as_of: str | Non
     else:
         show(course, format)
     if not as_of and status["state"] == "current" and status["note"]:
-        say(f"Note: {status['note']}. See `cohort tree`.")
+        command = "clusters" if course["clone"].has_nulls() else "tree"
+        say(f"Note: {status['note']}. See `cohort {command}`.")
 
 
 @command()

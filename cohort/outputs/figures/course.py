@@ -20,7 +20,7 @@ def fish(ax: Axes, patient: Portrait) -> str:
     is_plasma = pl.col("material").eq_missing("plasma")  # its tumor fraction is on another scale
     shown = times.samples.filter(~is_plasma | is_plasma.all().over("x"))
     visits = shown.partition_by("x", maintain_order=True)
-    prevalence = patient.ccf * patient.samples["tumor_fraction"].to_numpy().clip(0, 1)
+    prevalence = patient.prevalence
     widths = np.column_stack([prevalence[:, visit["column"]].mean(axis=1) for visit in visits])
     x = np.array([visit["x"][0] for visit in visits])
     size = times.width, float(np.clip(0.12 * len(tree.names), 2.8, 8))
@@ -32,7 +32,8 @@ def fish(ax: Axes, patient: Portrait) -> str:
     shapes = nest(tree, widths, x, start)
     draw_bands(ax, patient, shapes, (size[0] / (x[-1] - start), size[1]))
     ax.vlines(x, -0.01, 1.01, GRAY, ":", lw=0.6)
-    ax.scatter(absent := x[widths.sum(axis=0) == 0], absent * 0 + 0.5, 25, "white", edgecolors=INK)
+    absent = x[["detected" not in visit["status"] for visit in visits]]
+    ax.scatter(absent, absent * 0 + 0.5, 25, "white", edgecolors=INK)
     label_top(ax, x, list(map(_visit_label, visits)), size)
     undrawn = time_axis(ax, patient, times, size[1])
     labels = [clone_label(patient, name) for name in tree.names]
@@ -43,6 +44,7 @@ def fish(ax: Axes, patient: Portrait) -> str:
         times.note
         + undrawn
         + "Percentages are tumor fractions. "
+        + "Clonal hematopoiesis is drawn, but not counted in them. " * patient.has_hematopoiesis
         + "○ is a sample in which no tumor was detected. " * (len(absent) > 0)
         + "Samples of one day are averaged. " * (len(x) < len(shown))
         + "Plasma is left out on a day that has another sample. "

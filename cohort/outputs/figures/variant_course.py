@@ -65,11 +65,14 @@ def _draw(
 ) -> None:
     style = ":" if curve["role"][0] != TUMOR else "-" if is_dated else "--"
     for series in curve.partition_by("material"):
-        ax.plot(series["x"], series["y"], style, color=shade)
+        positives = series["y"].set(~series["is_detected"], None).to_numpy()
+        ax.plot(series["x"], series["y"], style, color=shade, lw=0.7, alpha=0.5)
+        ax.plot(series["x"], positives, style, color=shade)  # a limit is no level, so stays faint
     found, absent = curve.filter("is_detected"), curve.filter(~pl.col("is_detected"))
     ax.vlines(found["x"], found["low"].clip(_LEAST_VAF), found["high"], shade, lw=0.9)
     dots(ax, found["x", "y"].to_numpy(), area, shade, marker=marker, zorder=3)
-    dots(ax, absent["x", "y"].to_numpy(), area, "white", marker="v", edgecolors=shade, zorder=3)
+    rims = {"edgecolors": shade, "linewidths": 0.8 * area / _AREA}
+    dots(ax, absent["x", "y"].to_numpy(), 1.5 * area, "white", marker="v", zorder=3, **rims)
 
 
 def _color(patient: Portrait, curve: pl.DataFrame) -> str:
