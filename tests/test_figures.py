@@ -28,7 +28,8 @@ def svg_text(path):
 
 @pytest.mark.parametrize("case", [*CASES, "panel"])
 def test_every_kind_is_legible_for_every_case(cohort, cases, case):
-    cohort.import_(*cases.glob(f"{case}*"), cases / "visits.tsv")
+    [path] = (path for path in cases.iterdir() if path.stem == case)
+    cohort.import_(path, cases / "visits.tsv")
     [patient] = cohort.update()["patient"]
     for kind in OF_PATIENT:
         figure = cohort.plot(kind, patient)

@@ -99,8 +99,8 @@ def test_monitor_shows_dates_and_the_depth_that_it_assumed(panel, run):
 
 
 def test_of_many_visits_the_genes_show_the_first_and_the_latest(panel, run):
-    samples = panel("many_visits").monitor("m2n36")["sample"].unique(maintain_order=True).to_list()
-    assert line(run("monitor", "m2n36").out, "gene")[1:] == [samples[0], *samples[-7:]]
+    dates = [date for (date,) in rows(panel("many_visits"), "sample_sheet", "date::TEXT")]
+    assert line(run("monitor", "m2n36").out, "gene")[1:] == [dates[0], *dates[-7:]]
 
 
 def test_monitor_needs_no_tree(panel, run):

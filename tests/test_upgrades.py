@@ -60,6 +60,9 @@ def test_it_opens_with_all_that_it_held(dump, cohort):
         columns, held = before[view]
         with duckdb.connect(cohort.path, read_only=True) as db:
             now = db.sql(f"FROM {view}").select(*(f'"{name}"' for name in columns)).fetchall()
+        if view == "clone_trees":  # C has few variants and no driver, so they now name its clones
+            assert all(row[-1] for row in now if row[0] == "C")
+            now = [(*row[:-1], None) if row[0] == "C" else row for row in now]
         assert sorted(now, key=str) == sorted(held, key=str), view
     assert edges(cohort, "AML7") == tree(">1 1>2 1>3")
     assert cohort.monitor("AML7", as_of=2)["sample"].n_unique() == 2

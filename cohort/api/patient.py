@@ -140,7 +140,8 @@ class PatientQuestions(Base):
             patient, sample, day, material; the sample's call in sample_status, tumor_fraction,
             tumor_low, tumor_high, tumor_detection_limit and looks_swapped; clone, parent, drivers;
             the clone's call in status, prevalence, low, high, detection_limit and event; run_id
-            and reported_at.
+            and reported_at; and the sample's background, background_source, assumed_depth and
+            log_reduction. A patient with no tree has one row for each sample, with no clone.
 
         Raises:
             UsageError: The patient had no course then.

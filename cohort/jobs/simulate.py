@@ -84,7 +84,8 @@ def _panel_tables(patient: PanelPatient, number: int) -> Iterator[tuple[str, pl.
     """What a lab would have: no clusters, no roles and no drivers."""
     days, variants = pl.Series(patient.days), pl.Series(patient.variants)
     samples = pl.Series(["Diagnosis", *(f"Day{day}" for day in days[1:])])
-    dates = pl.lit(_FIRST_DIAGNOSIS) + pl.duration(days=days + number * _DAYS_BETWEEN_PATIENTS)
+    since_first = pl.lit(days + number * _DAYS_BETWEEN_PATIENTS)
+    dates = pl.lit(_FIRST_DIAGNOSIS) + pl.duration(days=since_first)
     sheet = pl.DataFrame({"sample": samples}).with_columns(
         date=dates, material=pl.lit("marrow"), assay=pl.lit("panel"), error_rate=ERROR_RATE
     )

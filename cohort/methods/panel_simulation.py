@@ -106,8 +106,8 @@ def simulate_panel(seed: int, number: int) -> PanelPatient:
 
 def _days(rng: np.random.Generator) -> Ints:
     n_visits = rng.integers(*_VISITS, endpoint=True)
-    gaps = [0, rng.integers(*_DAYS_TO_RESPONSE), *rng.integers(*_DAYS_BETWEEN, n_visits - 2)]
-    return np.cumsum(gaps)
+    first_gaps = [0, int(rng.integers(*_DAYS_TO_RESPONSE))]
+    return np.cumsum(np.append(first_gaps, rng.integers(*_DAYS_BETWEEN, n_visits - 2)))
 
 
 def _course(
