@@ -105,7 +105,7 @@ def test_the_fish_is_as_tall_as_the_tumor_and_shows_a_remission(cohort):
     for day, is_detected, share in burdens.rows():
         y = founder[founder[:, 0] == day, 1]
         assert y.max() - y.min() == pytest.approx(share * is_detected)
-    assert {"Induction", "1: NPM1", "Remission\n<0.049%"} <= set(texts(figure))
+    assert {"Induction", "1: NPM1", "Remission\n<0.053%"} <= set(texts(figure))
 
 
 def test_other_trees_formats_and_mistakes(cohort, cases, run):
