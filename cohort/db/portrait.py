@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from cohort.db.connection import Connection, queries
+from cohort.db.by_patient import read_by_patient
+from cohort.db.connection import Connection
+from cohort.db.course import Course, read_courses
 from cohort.methods.tree_fit import fit_to_tree
 from cohort.model.arrays import Floats
-from cohort.model.tree import Tree
+from cohort.model.tree import NORMAL, Tree
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,8 +21,10 @@ class Portrait:
     """Each frame is the query of its name in sql/queries/db/portrait.sql."""
 
     status: dict[str, Any]
+    course: Course
     edges: pl.DataFrame
     colors: pl.DataFrame
+    names: pl.DataFrame
     samples: pl.DataFrame
     clones: pl.DataFrame
     seeds: pl.DataFrame
@@ -56,6 +60,11 @@ class Portrait:
         found = self.points.filter("is_driver").group_by("cluster").agg(pl.col("gene").unique())
         return {cluster: sorted(genes) for cluster, genes in found.rows()}
 
+    @cached_property
+    def genes(self) -> dict[str, str]:
+        """Each cluster's, if the patient has few variants."""
+        return dict(self.names.select("clone", "genes").rows())
+
     def matrix(self, column: str) -> Floats:
         """A column of `clones`, as the best tree's clones by samples."""
         return self.clones[column].cast(float).to_numpy().reshape(len(self.samples), -1).T
@@ -71,21 +80,33 @@ class Portrait:
         ]
         return fit_to_tree(self.best, levels, np.array(guesses)) * has_tumor
 
+    @cached_property
+    def has_hematopoiesis(self) -> bool:
+        """Whether a clone of the tree is not counted as tumor."""
+        return not self.course.clones["is_tumor"].all()
+
+    @cached_property
+    def prevalence(self) -> Floats:
+        """Each clone's share of all cells, with room in each parent for its children."""
+        shares = self.ccf * self.samples["tumor_fraction"].to_numpy().clip(0, 1)
+        if not self.has_hematopoiesis:
+            return shares
+        # Such a clone lies outside the tumor fraction, so each clone's own call sets its size.
+        statuses = self.clones["status"].to_numpy().reshape(len(self.samples), -1).T
+        shares = np.where(statuses == "detected", self.matrix("prevalence"), shares)
+        shares[statuses == "not_detected"] = 0
+        children = self.best.children()
+        for node in reversed(self.best.preorder()):
+            shares[node] = np.maximum(shares[node], shares[children[node]].sum(axis=0))
+        return shares / np.maximum(shares[children[NORMAL]].sum(axis=0), 1)
+
 
 def read_portraits(db: Connection, patients: Sequence[str]) -> list[Portrait]:
-    frames = {
-        part: db.frame(sql, patients=list(patients)) for part, sql in queries("db/portrait").items()
-    }
-    statuses = frames.pop("status")
-    by_patient = {part: it.partition_by("patient", as_dict=True) for part, it in frames.items()}
-    portraits = []
-    for status in statuses.iter_rows(named=True):
-        own: dict[str, Any] = {
-            part: by_patient[part].get((status["patient"],), frame.clear())
-            for part, frame in frames.items()
-        }
-        portraits.append(Portrait(status=status, **own))
-    return portraits
+    courses = read_courses(db, patients)
+    return [
+        Portrait(status=status, course=courses[status["patient"]], **frames)
+        for status, frames in read_by_patient(db, "db/portrait", "status", patients)
+    ]
 
 
 def tree_of(edges: pl.DataFrame) -> Tree:
