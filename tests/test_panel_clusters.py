@@ -104,3 +104,99 @@ def test_a_variant_in_the_normal_is_germline_and_in_no_cluster(cohort, write):
     cohort.update()
     found = cohort.sql("SELECT role, cluster FROM variant_clusters ORDER BY variant")
     assert found.rows() == [("germline", None), ("tumor", "1")]
+
+
+@pytest.fixture(params=["whole", "visit by visit"])
+def case(request, cohort, cases):
+    def case(name, first=None, without=()):
+        table = pl.read_csv(cases / "panels" / f"{name}.csv", infer_schema=False).drop(without)
+        parts = table.partition_by("sample", maintain_order=True)[:first]
+        for part in [pl.concat(parts)] if request.param == "whole" else parts:
+            part.write_csv("part.csv")
+            cohort.import_("part.csv")
+            cohort.update()
+        return cohort
+
+    return case
+
+
+def gene_edges(cohort):
+    """Each edge as its clones' first variants' genes, such as "NPM1>FLT3"."""
+    named = "SELECT cluster, min(coalesce(gene, variant)) FROM variant_clusters GROUP BY 1"
+    names = dict(cohort.sql(named).rows()) | {None: ""}
+    edges = cohort.sql("SELECT parent, clone FROM clone_trees WHERE rank = 1").rows()
+    return {f"{names[parent]}>{names[clone]}" for parent, clone in edges}
+
+
+def first_burden(cohort):
+    return cohort.sql("SELECT arg_min(tumor_fraction, day) FROM sample_burden").item()
+
+
+def events(cohort, event):
+    found = f"SELECT coalesce(gene, variant) FROM variant_clusters JOIN clone_events ON clone = cluster WHERE event = '{event}'"
+    return set(cohort.sql(found).to_series())
+
+
+@pytest.mark.parametrize("first", [1, None])
+def test_three_levels(case, first):
+    cohort = case("three_levels", first)
+    assert {">NPM1", "NPM1>FLT3"} < gene_edges(cohort) and ">NRAS" not in gene_edges(cohort)
+    assert first or events(cohort, "returned") == {"NPM1", "FLT3"}
+
+
+def test_two_branches(case):
+    cohort = case("two_branches")
+    assert gene_edges(cohort) == {">NPM1", "NPM1>NRAS", "NPM1>FLT3"}
+    assert first_burden(cohort) == pytest.approx(0.9, abs=0.02)
+
+
+def test_many_visits(case):
+    cohort = case("many_visits")
+    assert gene_edges(cohort) == {">v0_0", "v0_0>v1_0", "v0_0>v2_0"}
+    assert first_burden(cohort) == pytest.approx(0.8, abs=0.03)
+
+
+def test_one_variant_clone(case):
+    cohort = case("one_variant_clone")
+    assert gene_edges(cohort) == {">v0_0", "v0_0>v1_0"} and events(cohort, "expanded") == {"v1_0"}
+
+
+def test_high_vaf_founder(case):
+    cohort = case("high_vaf_founder")
+    assert gene_edges(cohort) == {">TP53", "TP53>NRAS"} and events(cohort, "expanded") == {"TP53"}
+
+
+@pytest.mark.parametrize("without", [(), "assay"])
+def test_founder_persists(case, without):
+    cohort = case("founder_persists", without=without)
+    assert {">DNMT3A", "DNMT3A>NPM1"} < gene_edges(cohort)
+    others = cohort.sql("SELECT gene, role FROM variant_clusters WHERE role <> 'tumor'")
+    assert others.rows() == [("DNMT3A", "clonal_hematopoiesis")]
+    statuses = cohort.sql("SELECT status FROM sample_burden ORDER BY day")["status"].to_list()
+    assert statuses == ["detected", "not_detected", "not_detected", "detected"]
+
+
+def test_germline(case):
+    cohort = case("germline")
+    assert (
+        cohort.sql("FROM variant_clusters").filter(role="germline")["variant"].item()
+        == "DDX41_D140fs"
+    )
+    assert first_burden(cohort) == pytest.approx(0.24, abs=0.02)
+
+
+def test_new_at_relapse(case):
+    assert gene_edges(case("new_at_relapse")) == {">NPM1", "NPM1>FLT3", ">TP53"}
+
+
+def test_only_positives(case):
+    assert events(case("only_positives"), "cleared") == {"NPM1", "NRAS"}
+
+
+def test_slow_rise(case):
+    cohort = case("slow_rise", first=12)
+    first = cohort.sql(
+        "SELECT min(tumor_fraction) FROM cohort_changes JOIN sample_burden USING (sample) "
+        "WHERE change = 'expanded'"
+    )
+    assert first.item() < 0.03

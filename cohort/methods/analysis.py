@@ -9,6 +9,7 @@ from cohort.methods.allele_loss import with_allele_loss
 from cohort.methods.clustering import MOST_FEW, cluster_variants
 from cohort.methods.clustering.flags import crowded_arms, level_flags
 from cohort.methods.monitoring import Course, follow
+from cohort.methods.monitoring.hot_sites import hot_sites
 from cohort.methods.naming import name_clusters
 from cohort.methods.ordering import NothingToOrderError, Ordering, order_clones
 from cohort.methods.parsimony import parsimony_tree
@@ -87,13 +88,25 @@ def analyse(patient: Patient) -> Analysis:
     is_somatic = np.isin(roles.roles, SOMATIC)
     if is_somatic.sum() <= MOST_FEW:
         patient = replace(patient, reads=with_allele_loss(patient.reads, patient.days, is_somatic))
-    clusters = _cluster(patient, patient.reads.of_samples(is_visit), is_somatic)
+    visits = _without_hot_sites(patient, is_visit, roles.roles == TUMOR)
+    clusters = _cluster(patient, visits, is_somatic)
     found = Analysis(roles=roles, parsimony=parsimony, clusters=clusters)
     try:
         ordering = _order(patient, clusters, is_tumor)
     except NothingToOrderError as error:
         return _follow(patient, replace(found, note=f"no clonal tree: {error}"))
     return _follow(patient, replace(found, ordering=ordering))
+
+
+def _without_hot_sites(patient: Patient, samples: Bools, is_tumor: Bools) -> Reads:
+    """The reads of some samples. A hot site in a faint one would pass for a clone of its own."""
+    reads = patient.reads.of_samples(samples)
+    is_silent = (reads.vaf > _ENOUGH_VAF).sum(axis=0) < _ENOUGH_VARIANTS
+    if not is_silent.any():
+        return reads
+    hot = np.zeros(reads.vaf.shape, dtype=bool)
+    hot[is_tumor] = hot_sites(reads.of_variants(is_tumor), patient.days[samples])
+    return replace(reads, vaf=np.where(hot, np.nan, reads.vaf))
 
 
 def _cluster(patient: Patient, reads: Reads, is_somatic: Bools) -> Clusters:
