@@ -133,8 +133,8 @@ def first_burden(cohort):
 
 
 def events(cohort, event):
-    found = f"SELECT coalesce(gene, variant) FROM variant_clusters JOIN clone_events ON clone = cluster WHERE event = '{event}'"
-    return set(cohort.sql(found).to_series())
+    found = cohort.sql("FROM variant_clusters JOIN clone_events ON clone = cluster")
+    return set(found.filter(event=event).select(pl.coalesce("gene", "variant")).to_series())
 
 
 @pytest.mark.parametrize("first", [1, None])

@@ -1,7 +1,7 @@
 """Patients as analysis takes them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import polars as pl
@@ -80,8 +80,10 @@ class TumorReads:
 
     def clonal_vaf(self) -> Floats:
         """The VAF that each measurement would have if every cell carried the variant."""
-        from cohort.methods.prevalence import prevalence
+        from cohort.methods.clustering import cluster_variants
 
-        counted = replace(self.reads, ccf=np.full(self.reads.ccf.shape, np.nan))
         clusters = self.variants["cluster"].fill_null("").rank("dense").to_numpy().astype(int) - 1
-        return 1 / np.maximum(prevalence(counted, clusters).per_vaf, 1)
+        everyone = np.ones(len(clusters), dtype=bool)
+        found = cluster_variants(self.reads, clusters, clusters.max() + 1, everyone, seed=0)
+        chance = self.reads.var_read_prob if found.var_read_prob is None else found.var_read_prob
+        return np.where(chance > 0, chance, 0.5).clip(0, 1)

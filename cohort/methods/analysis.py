@@ -5,97 +5,122 @@ from itertools import compress
 
 import numpy as np
 
-from cohort.methods.allele_loss import with_allele_loss
-from cohort.methods.clustering import MOST_FEW, cluster_variants
-from cohort.methods.clustering.flags import crowded_arms, level_flags
-from cohort.methods.monitoring import Course, follow
+from cohort.methods.clustering import CENSORED, MOST_FEW, Clustering, cluster_variants
+from cohort.methods.clustering.flags import ABSENT, crowded_arms, level_flags
+from cohort.methods.copy_number.allele_loss import with_allele_loss
+from cohort.methods.copy_number.sites import has_copy_number
+from cohort.methods.monitoring import follow
 from cohort.methods.monitoring.hot_sites import hot_sites
 from cohort.methods.naming import name_clusters
 from cohort.methods.ordering import NothingToOrderError, Ordering, order_clones
+from cohort.methods.ordering.selection import ARTEFACT
 from cohort.methods.parsimony import parsimony_tree
+from cohort.methods.placement import likeliest_clones, losses
+from cohort.methods.results import Analysis, Clusters, Followed
 from cohort.methods.roles import Roles, assign_roles
-from cohort.model import arrays
-from cohort.model.arrays import Bools, Floats, Ints
+from cohort.methods.verdict import judge
+from cohort.model import arrays, roles
+from cohort.model.arrays import Bools, Floats
 from cohort.model.errors import CohortError
-from cohort.model.patient import Patient
+from cohort.model.patient import UNLABELLED, Patient
 from cohort.model.reads import Reads
-from cohort.model.roles import FEW_VARIANTS, SOMATIC, TUMOR
-from cohort.model.tree import Tree
 
 MAX_SAMPLES = 250
 _ENOUGH_VAF, _ENOUGH_VARIANTS = 0.05, 3  # for a follow-up sample to help shape the tree
+_MOSTLY_LOST = 0.7  # of its clone's cells: the variant then says little of that clone's level
+_CENSORED_REASON = "it shows only where it passes the caller's limit"
 
 
 @dataclass(frozen=True)
-class Clusters:
-    names: list[str]
-    flags: list[str | None]
-    arms: list[str | None]
-    of_variants: Ints
-    """An index in `names`, or below 0 for an unassigned variant."""
-    probability: Floats
-    inferred: Bools
-    """The variants that no label of the user's placed."""
+class _Samples:
+    """Which of a patient's samples each step uses."""
 
-    def names_of_variants(self) -> np.ndarray:
-        """None for an unassigned variant."""
-        names = np.array([*self.names, None], dtype=object)
-        return names[np.where(self.of_variants < 0, len(self.names), self.of_variants)]
+    followed: Bools
+    """All but the normal, and those that the user excluded."""
+    clustered: Bools
+    """Those of them that measure anything."""
+    ordered: Bools
+    """The measured ones, excluded or not, less an exome's faint follow-ups."""
 
-
-@dataclass(frozen=True)
-class Followed:
-    course: Course
-    samples: Ints
-    variants: Ints
-    """The patient's samples and variants that the course has."""
-
-
-@dataclass(frozen=True)
-class Analysis:
-    roles: Roles | None = None
-    parsimony: Tree | None = None
-    clusters: Clusters | None = None
-    ordering: Ordering | None = None
-    followed: Followed | None = None
-    note: str | None = None
-    """Why there is no clonal tree."""
+    @classmethod
+    def of(cls, patient: Patient, vaf: Floats) -> "_Samples":
+        followed = ~patient.is_normal & ~np.isin(patient.samples, patient.settings.exclude_samples)
+        measured = ~patient.is_normal & ~np.isnan(vaf).all(axis=0)
+        is_rich = ~patient.is_follow_up | ((vaf >= _ENOUGH_VAF).sum(axis=0) >= _ENOUGH_VARIANTS)
+        takes_all = len(vaf) <= roles.FEW_VARIANTS or not (measured & is_rich).any()
+        return cls(followed, measured & followed, measured & (is_rich | takes_all))
 
 
 def analyse(patient: Patient) -> Analysis:
+    """Roles, then clusters, then trees, then the course. A later step runs even with no tree."""
     if len(patient.samples) > MAX_SAMPLES:
         raise CohortError(f"{len(patient.samples)} samples is past the limit of {MAX_SAMPLES}")
-    settings = patient.settings
     vaf = np.where(patient.bare_calls, 1, patient.reads.vaf_or_half_ccf())
-    is_tumor = ~patient.is_normal & ~np.isnan(vaf).all(axis=0)
-    is_panel = len(patient.variant_ids) <= FEW_VARIANTS
-    is_faint = patient.is_follow_up & ((vaf >= _ENOUGH_VAF).sum(axis=0) < _ENOUGH_VARIANTS)
-    is_visit = is_tumor & ~np.isin(patient.samples, settings.exclude_samples)
-    if (is_tumor & ~is_faint).any() and not is_panel:
-        is_tumor = is_tumor & ~is_faint
-    in_use = is_tumor & ~np.isin(patient.samples, settings.exclude_samples)
+    samples = _Samples.of(patient, vaf)
+    found = Analysis(roles=assign_roles(patient, samples.followed))
+    in_use = samples.ordered & samples.followed
     if not in_use.any():
-        reason = (
-            "every sample is excluded" if is_tumor.any() else "there are no measurements of a tumor"
-        )
-        return _follow(patient, Analysis(note=f"no clonal tree: {reason}"))
+        why = "every sample is excluded"
+        if not samples.ordered.any():
+            why = "there are no measurements of a tumor"
+        return _with_course(patient, samples, replace(found, note=f"no clonal tree: {why}"))
+
     normal_vaf = arrays.mean(vaf[:, patient.is_normal], axis=1)
     names = list(compress(patient.samples, in_use))
-    parsimony = parsimony_tree(vaf[:, in_use], normal_vaf, names, settings.presence_vaf)
+    parsimony = parsimony_tree(vaf[:, in_use], normal_vaf, names, patient.settings.presence_vaf)
 
-    is_excluded = np.isin(patient.samples, settings.exclude_samples)
-    roles = assign_roles(patient, ~patient.is_normal & ~is_excluded)
-    is_somatic = np.isin(roles.roles, SOMATIC)
+    is_somatic = np.isin(found.roles.roles, roles.SOMATIC)
     if is_somatic.sum() <= MOST_FEW:
         patient = replace(patient, reads=with_allele_loss(patient.reads, patient.days, is_somatic))
-    visits = _without_hot_sites(patient, is_visit, roles.roles == TUMOR)
-    clusters = _cluster(patient, visits, is_somatic)
-    found = Analysis(roles=roles, parsimony=parsimony, clusters=clusters)
+    clustering, clusters = _cluster(patient, samples.clustered, found.roles)
+    found.roles.mark(clustering.clusters == CENSORED, roles.ARTEFACT, _CENSORED_REASON)
+    if clustering.var_read_prob is not None:
+        chance = _widened(clustering.var_read_prob, samples.clustered, np.nan)
+        patient = replace(patient, reads=replace(patient.reads, var_read_prob=chance))
+    found = replace(found, parsimony=parsimony, clusters=clusters)
     try:
-        ordering = _order(patient, clusters, is_tumor)
+        found = _with_tree(patient, samples, found, clustering, clusters)
     except NothingToOrderError as error:
-        return _follow(patient, replace(found, note=f"no clonal tree: {error}"))
-    return _follow(patient, replace(found, ordering=ordering))
+        found = replace(found, note=f"no clonal tree: {error}")
+    return _with_course(patient, samples, found)
+
+
+def _widened(cells: Floats, samples: Bools, otherwise: float) -> Floats:
+    """From some samples to all."""
+    if samples.all():
+        return cells
+    widened = np.full((len(cells), len(samples)), otherwise)
+    widened[:, samples] = cells
+    return widened
+
+
+def _cluster(patient: Patient, samples: Bools, known: Roles) -> tuple[Clustering, Clusters]:
+    labels, given, is_open = patient.labels, patient.clusters, ~patient.left_out
+    if patient.settings.clusters == "inferred":
+        labels, given, is_open = [], np.full_like(given, UNLABELLED), np.ones_like(is_open)
+    reads = _without_hot_sites(patient, samples, known.roles == roles.TUMOR)
+    numbers = {
+        arm: number for number, arm in enumerate(sorted(set(patient.arms) - {None}, key=str))
+    }
+    found = cluster_variants(
+        reads,
+        given,
+        len(labels),
+        is_open & np.isin(known.roles, roles.SOMATIC),
+        patient.settings.seed,
+        np.array([numbers.get(arm, -1) for arm in patient.arms], dtype=int),
+    )
+    names = name_clusters(found.clusters, labels, patient.earlier, patient.earlier_names)
+    if found.var_read_prob is not None:
+        reads = replace(reads, var_read_prob=found.var_read_prob)
+    return found, Clusters(
+        names=names,
+        flags=level_flags(reads, found.clusters, len(names)),
+        arms=crowded_arms(patient.arms, found.clusters, len(names)),
+        of_variants=found.clusters,
+        probability=found.probability,
+        inferred=is_open & (given < 0),
+    )
 
 
 def _without_hot_sites(patient: Patient, samples: Bools, is_tumor: Bools) -> Reads:
@@ -109,76 +134,99 @@ def _without_hot_sites(patient: Patient, samples: Bools, is_tumor: Bools) -> Rea
     return replace(reads, vaf=np.where(hot, np.nan, reads.vaf))
 
 
-def _cluster(patient: Patient, reads: Reads, is_somatic: Bools) -> Clusters:
-    labels, given, eligible = patient.labels, patient.clusters, ~patient.left_out
-    if patient.settings.clusters == "inferred":
-        labels, given, eligible = [], np.full_like(given, -1), np.ones_like(eligible)
-    inferred = eligible & (given < 0)
-    eligible = eligible & is_somatic
-    found = cluster_variants(reads, given, len(labels), eligible, patient.settings.seed)
-    names = name_clusters(found.clusters, labels, patient.earlier, patient.earlier_names)
-    flags = level_flags(reads, found.clusters, len(names))
-    return Clusters(
-        names=names,
-        flags=flags,
-        arms=crowded_arms(patient.arms, found.clusters, len(names)),
-        of_variants=found.clusters,
-        probability=found.probability,
-        inferred=inferred,
+def _with_tree(
+    patient: Patient, samples: _Samples, found: Analysis, clustering: Clustering, clusters: Clusters
+) -> Analysis:
+    is_somatic = np.isin(found.roles.roles, roles.SOMATIC)
+    lost = None if clustering.lost is None else _widened(clustering.lost, samples.clustered, 0)
+    ordering = _order(patient, samples.ordered, clusters, is_somatic, lost)
+    tree = ordering.trees[0].tree
+    reasons = [ordering.set_aside.get(name) for name in clusters.names]
+    is_artefact = np.isin(
+        clusters.of_variants, np.flatnonzero([why == ARTEFACT for why in reasons])
+    )
+    found.roles.mark(is_artefact, roles.ARTEFACT, "its cluster is in every sample and fits no tree")
+
+    clones, columns = clusters.nodes_of_variants(tree), np.isin(patient.samples, ordering.samples)
+    ccf = ordering.fractions.cluster_ccf
+    outside = np.flatnonzero((clones < 0) & is_somatic)
+    flags = [flag or reason for flag, reason in zip(clusters.flags, reasons, strict=True)]
+    return replace(
+        found,
+        clusters=replace(clusters, flags=flags),
+        ordering=ordering,
+        verdict=judge(
+            ordering,
+            is_inferred=bool(clusters.inferred.any()),
+            is_doubtful=clustering.is_doubtful,
+            has_copies=has_copy_number(patient.reads),
+        ),
+        placements=likeliest_clones(
+            patient.reads.of_samples(columns),
+            patient.bare_calls[:, columns],
+            outside,
+            tree,
+            ordering.prevalence,
+        )
+        if len(outside)
+        else None,
+        losses=None if lost is None else losses(lost[:, columns], clones, tree, ccf),
     )
 
 
-def _order(patient: Patient, clusters: Clusters, is_tumor: Bools) -> Ordering:
-    """The user's clusters all stand. An inferred one that is flagged would bend the tree."""
-    settings, n_given = (
-        patient.settings,
-        len(patient.labels) * (patient.settings.clusters == "given"),
-    )
-    if not clusters.names:
+def _order(
+    patient: Patient, samples: Bools, clusters: Clusters, is_somatic: Bools, lost: Floats | None
+) -> Ordering:
+    """The user's clusters all stand, but an inferred one that is flagged would bend the tree."""
+    used = (clusters.of_variants >= 0) & is_somatic
+    if not used.any():
         raise NothingToOrderError("no variant has a level to cluster by")
-    flagged = {*compress(clusters.names[n_given:], clusters.flags[n_given:])} - {settings.founder}
-    if len(flagged) < len(clusters.names):
-        settings = replace(settings, exclude_clusters=[*settings.exclude_clusters, *flagged])
-    assigned = clusters.of_variants >= 0
-    reads = patient.reads.of_variants(assigned).of_samples(is_tumor)
-    samples = compress(patient.samples, is_tumor)
-    is_panel = patient.is_follow_up | (len(patient.variant_ids) <= FEW_VARIANTS)
-    days = np.where(is_panel, patient.days, np.nan)
+    in_use, members = np.unique(clusters.of_variants[used], return_inverse=True)
+    names = [clusters.names[cluster] for cluster in in_use]
+    is_inferred = np.bincount(members, ~clusters.inferred[used]) == 0
+    sizes = np.bincount(members)
+
+    settings = patient.settings
+    is_absent = is_inferred & [clusters.flags[cluster] == ABSENT for cluster in in_use]
+    absent = set(compress(names, is_absent)) - {settings.founder}
+    if len(absent) < len(names):
+        settings = replace(settings, exclude_clusters=[*settings.exclude_clusters, *absent])
+
+    reads = patient.reads
+    if lost is not None:
+        reads = replace(reads, vaf=np.where(lost > _MOSTLY_LOST, np.nan, reads.vaf))
+    is_panel = patient.is_follow_up | (len(used) <= roles.FEW_VARIANTS)
+    certainty = np.bincount(members, clusters.probability[used]) / sizes
     return order_clones(
-        reads,
-        clusters.of_variants[assigned],
-        clusters.names,
-        list(samples),
+        reads.of_variants(used).of_samples(samples),
+        members,
+        names,
+        list(compress(patient.samples, samples)),
         settings,
-        days[is_tumor],
+        panel_days=np.where(is_panel, patient.days, np.nan)[samples],
+        certainty=np.where(is_inferred & (used.sum() > MOST_FEW), certainty, np.nan),
     )
 
 
-def _follow(patient: Patient, found: Analysis) -> Analysis:
+def _with_course(patient: Patient, samples: _Samples, found: Analysis) -> Analysis:
     """Adds the course of every variant, with the tree if there is one."""
-    samples = np.flatnonzero(
-        ~patient.is_normal & ~np.isin(patient.samples, patient.settings.exclude_samples)
-    )
-    reads = patient.reads.of_samples(samples)
+    columns = np.flatnonzero(samples.followed)
+    reads = patient.reads.of_samples(columns)
     if np.isnan(reads.vaf_or_half_ccf()).all():
         return found
     variants = np.arange(len(patient.variant_ids))
     clones, tree = np.full(len(variants), -1), None
     if found.ordering and found.clusters:
         tree = found.ordering.trees[0].tree
-        nodes = {name: node for node, name in enumerate(tree.names)}
-        of_clusters = np.array([nodes.get(name, -1) for name in found.clusters.names])
-        of_variants = found.clusters.of_variants
-        clones = np.where(of_variants < 0, -1, of_clusters[of_variants.clip(0)])
-    roles = found.roles or assign_roles(patient, np.isin(np.arange(len(patient.samples)), samples))
+        clones = found.clusters.nodes_of_variants(tree)
     course = follow(
         reads,
         clones,
         tree,
-        patient.days[samples],
-        [patient.materials[sample] for sample in samples.tolist()],
+        patient.days[columns],
+        [patient.materials[sample] for sample in columns.tolist()],
         patient.settings,
-        is_tumor=roles.roles == TUMOR,
+        is_tumor=found.roles.roles == roles.TUMOR,
         genes=patient.genes,
     )
-    return replace(found, roles=roles, followed=Followed(course, samples, variants))
+    return replace(found, followed=Followed(course, columns, variants))

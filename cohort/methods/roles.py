@@ -21,6 +21,8 @@ _GERMLINE_Z = 3  # standard errors by which a germline VAF may miss a half, or 1
 _ALLELE_BIAS = 0.012  # the deviation of a heterozygous VAF beyond its reads
 _NORMAL_VAF, _NORMAL_READS = 0.3, 5  # in the normal, more than stray tumor cells would give
 _MOST_GERMLINE = 5  # more variants that stay at a half are likelier a pure tumor's trunk
+_HOMOZYGOUS_VAF = 0.93
+_LEAST_HOMOZYGOUS, _HOMOZYGOUS_SHARE = 5, 0.15  # variants and arms; as a share of the heterozygous
 _OVERT_VAF = 0.05  # a clone that has been this high can be said to clear
 _CLEARED_VAF = 0.02  # the usual limit of a diagnostic panel
 _CLEARED_FOLD = 10  # below the other clones' own peak, and below the variant that stays
@@ -34,24 +36,32 @@ class Roles:
     roles: np.ndarray
     reasons: np.ndarray
     """Why a role was inferred. None for tumor variants, and for the user's own roles."""
+    is_open: Bools
+    """The user gave it no role."""
+
+    def mark(self, variants: Bools, role: str, reason: str) -> None:
+        """Give a role to those of these variants that have none, if any tumor is left to follow."""
+        is_tumor = self.roles == TUMOR
+        variants = variants & self.is_open & is_tumor
+        if (is_tumor & ~variants).any():
+            self.roles[variants], self.reasons[variants] = role, reason
 
 
 def assign_roles(patient: Patient, in_use: Bools) -> Roles:
     """`in_use` is the samples to judge by, other than the normal."""
     given = np.array(patient.roles, dtype=object)
     is_open = np.equal(given, None)  # type: ignore[call-overload]
-    found = Roles(np.where(is_open, TUMOR, given), np.full(len(given), None))
+    found = Roles(np.where(is_open, TUMOR, given), np.full(len(given), None), is_open)
     genes = np.array([(gene or "").upper() for gene in patient.genes], dtype=str)
     is_hematopoiesis_gene = np.isin(genes, _HEMATOPOIESIS_GENES)
 
-    def mark(variants: Bools, role: str, reason: str) -> None:
-        variants = variants & is_open & (found.roles == TUMOR)
-        if ((found.roles == TUMOR) & ~variants).any():  # something must be left to follow
-            found.roles[variants], found.reasons[variants] = role, reason
-
+    mark = found.mark
     in_normal = _in_normal(patient) & ~np.isin(genes, _SOMATIC_GENES)
     mark(in_normal & is_hematopoiesis_gene, CLONAL_HEMATOPOIESIS, "it is in the normal sample")
     mark(in_normal, GERMLINE, "it is in the normal sample")
+    if not patient.is_normal.any():
+        reason = "no normal was given, and it is near 50% or 100% among many such variants"
+        mark(_unfiltered_germline(patient, in_use), GERMLINE, reason)
 
     # In tissue, a clone that vanishes beside one that stays is ordinary heterogeneity.
     is_liquid = np.array([material != "tissue" for material in patient.materials], dtype=bool)
@@ -78,6 +88,26 @@ def _in_normal(patient: Patient) -> Bools:
     normal = patient.reads.of_samples(patient.is_normal)
     alt_reads = normal.vaf * normal.depth_or_assumed()
     return np.logical_or.reduce((normal.vaf >= _NORMAL_VAF) & (alt_reads >= _NORMAL_READS), axis=1)
+
+
+def _unfiltered_germline(patient: Patient, samples: Bools) -> Bools:
+    """The inherited variants in calls that were made with no normal.
+
+    They show as heterozygous and homozygous variants side by side on the same arms. A pure tumor's
+    variants near 100% lie instead where an allele is lost, and so apart from those near 50%.
+    """
+    reads = patient.reads.of_samples(samples)
+    if (reads.vaf > _HOMOZYGOUS_VAF).sum() < _LEAST_HOMOZYGOUS:
+        return np.zeros(len(reads.vaf), dtype=bool)
+    is_missing = np.isnan(reads.vaf)
+    margin = _GERMLINE_Z * np.sqrt(0.25 / reads.depth_or_assumed() + _ALLELE_BIAS**2)
+    is_seen, arms = ~is_missing.all(axis=1), np.array([arm or "" for arm in patient.arms])
+    homozygous = ((reads.vaf > _HOMOZYGOUS_VAF) | is_missing).all(axis=1) & is_seen
+    heterozygous = ((np.abs(reads.vaf - 0.5) < margin) | is_missing).all(axis=1) & is_seen
+    beside = homozygous & (arms != "") & np.isin(arms, arms[heterozygous])
+    is_common = beside.sum() >= max(_LEAST_HOMOZYGOUS, _HOMOZYGOUS_SHARE * heterozygous.sum())
+    is_spread = len(set(arms[beside])) >= _LEAST_HOMOZYGOUS
+    return (homozygous | heterozygous) & is_common & is_spread & (patient.clusters < 0)
 
 
 def _stays_germline(vaf: Floats, depth: Floats) -> Bools:

@@ -23,6 +23,9 @@ CREATE TABLE analyses (  -- key: patient_id, run_id
     n_passing INTEGER,
     resolving_clusters TEXT[],  -- if no tree passes: the smallest exclusion with which one does
     resolving_samples TEXT[],
+    verdict TEXT,
+    verdict_reason TEXT,
+    verdict_remedy TEXT,
     superseded_by INTEGER  -- NULL for the current analysis
 );
 
@@ -126,6 +129,24 @@ ALTER TABLE burdens ADD background_source TEXT;
 ALTER TABLE burdens ADD assumed_depth DOUBLE;
 ALTER TABLE burdens ADD log_reduction DOUBLE;
 ALTER TABLE burdens ADD checksum BIGINT;  -- of the sample's VAFs, to tell when they were corrected
+
+-- What the tree says of single variants. -----------------------------------------------------------
+
+-- For the variants that are outside it.
+CREATE TABLE likeliest_clones (  -- key: variant_id
+    patient_id INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    variant_id INTEGER NOT NULL,
+    clone TEXT NOT NULL,
+    probability DOUBLE NOT NULL
+);
+
+CREATE TABLE losses (  -- key: variant_id
+    patient_id INTEGER NOT NULL,
+    run_id INTEGER NOT NULL,
+    variant_id INTEGER NOT NULL,
+    clone TEXT NOT NULL  -- in which it was lost
+);
 
 -- What an assay can see, and what each variant is. -------------------------------------------------
 

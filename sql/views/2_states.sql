@@ -42,6 +42,7 @@ WITH inputs AS (
     CROSS JOIN current_method
 )
 SELECT inputs.*, analysis.run_id, analysis.note, origin, search, n_passing, reason AS failure,
+    verdict, verdict_reason, verdict_remedy,
     CASE
         WHEN analysis.run_id ISNULL THEN 'not yet analysed'
         WHEN inputs.fingerprint <> analysis.fingerprint THEN 'the data changed'
@@ -86,7 +87,8 @@ SELECT patient, state, n_samples, n_variants, coalesce(n_clusters, 0) AS n_clust
             CASE WHEN looks_swapped THEN 'a sample looks swapped' END
         ), '')
         ELSE why_stale
-    END AS note
+    END AS note,
+    verdict, verdict_reason, verdict_remedy
 FROM patient_states
 LEFT JOIN (
     SELECT patient_id, run_id, count(*) AS n_clusters, count(flag) AS n_flagged FROM clusters GROUP BY ALL

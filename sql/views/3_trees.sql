@@ -131,3 +131,11 @@ FROM vectors JOIN patients USING (patient_id) WHERE rank = 1;
 CREATE OR REPLACE VIEW tree_shapes AS
 SELECT patient, trees, trunk_share, n_branches, depth, run_id, patient_id
 FROM shapes JOIN patients USING (patient_id);
+
+CREATE OR REPLACE VIEW variant_losses AS
+SELECT patient, variant, clone, nullif(gene, '') AS gene
+FROM losses JOIN patients USING (patient_id) JOIN variants USING (patient_id, variant_id);
+
+CREATE OR REPLACE VIEW variant_placements AS
+SELECT patient, variant, clone, probability
+FROM likeliest_clones JOIN patients USING (patient_id) JOIN variants USING (patient_id, variant_id);

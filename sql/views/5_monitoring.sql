@@ -74,3 +74,9 @@ FROM (
         array_to_string(old, ' and '), array_to_string(new, ' and ')) AS detail
     FROM subgroup_history
 ) JOIN runs USING (run_id) JOIN change_urgency USING (change);
+
+CREATE OR REPLACE VIEW sample_purity AS
+SELECT patient, sample, coalesce(purity, tumor_fraction) AS purity,
+    CASE WHEN purity NOTNULL THEN 'given' ELSE 'estimated' END AS source
+FROM sample_sheet LEFT JOIN sample_burden USING (patient, sample)
+WHERE coalesce(purity, tumor_fraction) NOTNULL;

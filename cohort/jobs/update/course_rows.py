@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from cohort.methods.analysis import Followed
 from cohort.methods.monitoring import Course, events
 from cohort.methods.monitoring.detection import Detection
+from cohort.methods.results import Followed
 from cohort.model.arrays import Ints
 from cohort.model.patient import Patient
 from cohort.model.rows import Rows

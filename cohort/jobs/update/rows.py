@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from cohort.jobs.update.course_rows import add_course
-from cohort.methods.analysis import Analysis, Clusters
 from cohort.methods.clustering import OUTLIER
 from cohort.methods.ordering import Ordering
+from cohort.methods.results import Analysis, Clusters
 from cohort.model.arrays import Ints
 from cohort.model.patient import Patient
 from cohort.model.rows import Rows
@@ -17,7 +17,7 @@ from cohort.model.tree import Tree
 
 def summary(analysis: Analysis) -> dict[str, Any]:
     """Its own columns in the table `analyses`."""
-    ordering = analysis.ordering
+    ordering, verdict = analysis.ordering, analysis.verdict
     return {
         "note": analysis.note,
         "origin": ordering and ("polyclonal" if ordering.polyclonal else "monoclonal"),
@@ -25,6 +25,9 @@ def summary(analysis: Analysis) -> dict[str, Any]:
         "n_passing": ordering and ordering.n_passing,
         "resolving_clusters": ordering and ordering.resolving_clusters,
         "resolving_samples": ordering and ordering.resolving_samples,
+        "verdict": verdict and verdict.verdict,
+        "verdict_reason": verdict and verdict.reason,
+        "verdict_remedy": verdict and verdict.remedy,
     }
 
 
@@ -44,6 +47,7 @@ def add_analysis(rows: Rows, patient: Patient, analysis: Analysis) -> None:
     if ordering := analysis.ordering:
         columns = [patient.samples.index(name) for name in ordering.samples]
         _add_ordering(rows, ordering, patient.sample_ids[columns])
+        _add_placements(rows, patient, analysis, np.array(ordering.trees[0].tree.names))
     if analysis.followed:
         clones = ordering.trees[0].tree.names if ordering else ()
         add_course(rows, patient, analysis.followed, clones)
@@ -60,6 +64,19 @@ def _add_clusters(rows: Rows, patient: Patient, found: Clusters) -> None:
         is_outlier=found.of_variants[found.inferred] == OUTLIER,
         overrides=patient.settings.clusters == "inferred",
     )
+
+
+def _add_placements(rows: Rows, patient: Patient, analysis: Analysis, clones: np.ndarray) -> None:
+    if found := analysis.placements:
+        rows.extend(
+            "likeliest_clones",
+            variant_id=patient.variant_ids[found.variants],
+            clone=clones[found.clones],
+            probability=found.probability,
+        )
+    if analysis.losses:
+        variants, lost_in = analysis.losses
+        rows.extend("losses", variant_id=patient.variant_ids[variants], clone=clones[lost_in])
 
 
 def _add_tree(

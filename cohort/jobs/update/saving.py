@@ -8,8 +8,8 @@ from cohort.db import groupings
 from cohort.db.connection import Connection, of_patients, query
 from cohort.db.patients import State, read_states
 from cohort.jobs.update.rows import add_analysis, summary
-from cohort.methods.analysis import Analysis
 from cohort.methods.registration import levels, register, shape
+from cohort.methods.results import Analysis
 from cohort.model.errors import Failure
 from cohort.model.patient import Patient
 from cohort.model.rows import Rows

@@ -88,11 +88,13 @@ class _Model:
 
         # Variants by samples by levels. In each sample a variant may take any of its readings.
         by_reading = evidence.at(np.tile(_GRID, (n_samples, 1)), noise).log_likelihood
-        summed = np.logaddexp.reduceat(by_reading + evidence.log_prior, first, axis=2)
+        summed = np.logaddexp.reduceat(
+            by_reading + evidence.log_priors(noise).mean(axis=0), first, axis=2
+        )
         self._log_likelihood = summed.transpose(2, 0, 1).astype(float)
 
-        self._alt = evidence.alt.T[first]
-        self._exposure = (evidence.depth * evidence.vaf_per_level).T[first]
+        self._alt = evidence.net_alt.T[first].clip(0)
+        self._exposure = evidence.exposure.T[first]
         self._has_one_reading = np.bincount(evidence.owners) == 1
         self._prior = _level_prior(ratio(self._alt, self._exposure, 0).max(axis=0))
         depth = evidence.depth.T[first]

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from cohort.methods.prevalence import unknown_ploidy
+from cohort.methods.copy_number.sites import unknown_ploidy
 from cohort.model import arrays
 from cohort.model.arrays import Ints
 from cohort.model.reads import Reads

@@ -1,15 +1,25 @@
-"""A mixture of clusters and outliers, fitted by EM and thinned by a penalized likelihood."""
+"""A mixture of clusters and outliers over the readings of each variant, and its EM steps."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from cohort.methods.clustering.evidence import Evidence, Fit, Noise
+from cohort.methods.copy_number.readings import NO_CHANGE
 from cohort.model.arrays import Floats, Ints, ratio
 
+# These are empirical, and were tuned with the rest of the method on simulated patients.
 _OUTLIER_SHARE = 1e-3
-_MOST_ROUNDS = 30
-_LEAST_OVERDISPERSION = 2e-4
+_ALTERED_WEIGHT = 0.05  # of a far-off measurement in a level, against 1 for an ordinary one
+PRESENT_LEVEL = 0.04  # noise shows only in clusters above this
+_OVERDISPERSIONS = (2e-4, 0.05)  # the least and the most that is learned
+_ALTERED_SHARES = (0.002, 0.3)
+_PRIOR_ALTERED, _PRIOR_MEASUREMENTS = 0.5, 10  # as if seen beforehand
+_PRIOR_EVENTS = 0.5
+_LEAST_EVENT_ODDS, _MOST_EVENT_ODDS = 0.001, (1, 1, 0.5, 0.005)
+
+_LEAST_LOG_CHANCE = -60  # keeps single precision from underflow
+_LEAST_EXPOSURE = 1e-6
 
 
 @dataclass(frozen=True)
@@ -19,135 +29,114 @@ class Mixture:
     shares: Floats
     noise: Noise
 
+    def only(self, clusters: np.ndarray) -> "Mixture":
+        return Mixture(self.levels[:, clusters], self.shares[clusters], self.noise)
+
 
 @dataclass(frozen=True)
 class Membership:
+    """The result of an E step."""
+
     fit: Fit
     by_row: Floats
-    """Clusters by rows."""
+    """Clusters by rows: the chance of this cluster and this reading."""
     by_variant: Floats
     """Clusters by variants. What a column lacks of 1 is the chance of an outlier."""
-    outlier: Floats
+    log_by_variant: Floats
+    log_outlier: Floats
     log_total: Floats
+    """Each variant's log likelihood."""
 
 
-class Fitter:
+class Variants:
+    """Evidence, with `labels` that hold a variant to one of the first `n_labels` clusters."""
+
     def __init__(self, evidence: Evidence, labels: Ints, n_labels: int) -> None:
-        """`labels` holds a variant to one of the first `n_labels` clusters, or is -1."""
         self.evidence, self.labels, self.n_labels = evidence, labels, n_labels
-        self._mean_depth = evidence.depth.sum() / max(np.count_nonzero(evidence.depth), 1)
-        self._starts = evidence.starts
-        self._log_prior = -np.log(np.bincount(evidence.owners))[evidence.owners]
-        outlier = np.logaddexp.reduceat(evidence.as_outlier() + self._log_prior, self._starts)
-        self._outlier = np.where(labels < 0, outlier + np.log(_OUTLIER_SHARE), -np.inf)
+        outlier = evidence.as_outlier() + np.log(_OUTLIER_SHARE)
+        self._log_outlier = np.where(labels < 0, outlier, -np.inf)
 
-    def _per_variant(self, by_row: Floats) -> Floats:
-        same = len(self._starts) == by_row.shape[1]
-        return by_row if same else np.add.reduceat(by_row, self._starts, axis=1)
+    def over_readings(self, by_row: Floats) -> Floats:
+        """Log likelihoods of clusters by rows, summed over each variant's rows."""
+        starts, owners = self.evidence.starts, self.evidence.owners
+        if len(starts) == len(owners):
+            return by_row
+        best = np.maximum.reduceat(by_row, starts, axis=1)
+        relative = np.exp(np.maximum(by_row - best[:, owners], _LEAST_LOG_CHANCE))
+        return best + np.log(np.add.reduceat(relative, starts, axis=1))
+
+    def log_allowed(self, clusters: Ints) -> Floats:
+        """Clusters by variants: 0, or far below it where a label puts the variant elsewhere."""
+        is_elsewhere = (self.labels >= 0) & (self.labels != clusters[:, None])
+        return np.where(is_elsewhere, -1e30, 0)
 
     def membership(self, mixture: Mixture) -> Membership:
-        fit, owners = self.evidence.at(mixture.levels, mixture.noise), self.evidence.owners
-        joint = fit.log_likelihood.sum(axis=0) + self._log_prior + np.log(mixture.shares)[:, None]
+        evidence = self.evidence
+        fit = evidence.at(mixture.levels, mixture.noise)
+        by_row = evidence.log_likelihood(fit, mixture.levels, mixture.noise)
+        log_likelihood = self.over_readings(by_row)
+        joint = log_likelihood + np.log(mixture.shares)[:, None]
         if self.n_labels:
-            held = self.labels[owners]
-            joint[(held >= 0) & (held != np.arange(len(joint))[:, None])] = -np.inf
-        top = np.maximum(np.maximum.reduceat(joint.max(axis=0), self._starts), self._outlier)
-        by_row, outlier = np.exp(np.maximum(joint - top[owners], -60)), np.exp(self._outlier - top)
-        by_variant = self._per_variant(by_row)
-        total = by_variant.sum(axis=0) + outlier
+            joint += self.log_allowed(np.arange(len(joint)))
+
+        best = np.maximum(joint.max(axis=0), self._log_outlier)
+        relative = np.exp(np.maximum(joint - best, _LEAST_LOG_CHANCE))
+        total = relative.sum(axis=0) + np.exp(self._log_outlier - best)
+        log_total = best + np.log(total)
+        by_variant = relative / total
+        chances = by_variant.astype(np.float32)
+        if log_likelihood is not by_row:
+            of_reading = np.maximum(by_row - log_likelihood[:, evidence.owners], _LEAST_LOG_CHANCE)
+            chances = chances[:, evidence.owners] * np.exp(of_reading)
         return Membership(
-            fit, by_row / total[owners], by_variant / total, outlier / total, top + np.log(total)
+            fit=fit,
+            by_row=np.where(chances > 1e-12, chances, 0),  # which spares slow denormal arithmetic
+            by_variant=by_variant,
+            log_by_variant=joint - log_total,
+            log_outlier=self._log_outlier - log_total,
+            log_total=log_total,
         )
 
     def improve(self, mixture: Mixture, member: Membership) -> tuple[Mixture, Floats]:
-        """An M step. Also returns each level's weight: the reads behind it, at their worth."""
-        fit, evidence, rows = member.fit, self.evidence, member.by_row.astype(np.float32)
-        weight = rows * (fit.ordinary + 0.05) / fit.inflation
-        reads = (weight @ evidence.alt[..., None])[..., 0]
-        exposure = (weight @ (evidence.depth * evidence.vaf_per_level)[..., None])[..., 0]
-        levels = np.where(exposure > 1e-6, ratio(reads, exposure), mixture.levels)
-
-        # Noise shows only where a cluster is present.
-        telling = rows * (levels > 0.04)[..., None] * (evidence.depth[:, None] > 0)
-        ordinary = telling * fit.ordinary
-        altered = (telling.sum() - ordinary.sum() + 0.5) / (telling.sum() + 10)
-        excess = (ordinary / fit.inflation**2 * (2 * fit.deviance - fit.inflation)).sum(axis=1)
-        slope = (ordinary / fit.inflation**2).sum(axis=1) * evidence.depth
-        step = (excess * evidence.depth).sum() / ((slope * evidence.depth).sum() + 1)
-        overdispersion = np.clip(mixture.noise.overdispersion + step, _LEAST_OVERDISPERSION, 0.05)
-        noise = Noise(float(overdispersion), float(np.clip(altered, 0.002, 0.3)))
+        """An M step. Also returns each level's exposure: the reads behind it, at their worth."""
+        fit, evidence = member.fit, self.evidence
+        weight = member.by_row * (fit.ordinary + _ALTERED_WEIGHT) / fit.inflation
+        reads = (weight @ evidence.net_alt[..., None])[..., 0]
+        exposure = (weight @ evidence.exposure[..., None])[..., 0]
+        levels = np.where(exposure > _LEAST_EXPOSURE, ratio(reads, exposure), mixture.levels).clip(
+            0
+        )
         shares = member.by_variant.sum(axis=1) + 1e-9
+        noise = self._noise(mixture.noise, member, levels > PRESENT_LEVEL)
+        if evidence.offset is not None:
+            noise = replace(noise, event_odds=self._event_odds(mixture, member))
         return Mixture(levels, shares / shares.sum(), noise), exposure
 
-    def fit(self, mixture: Mixture) -> Mixture:
-        """Alternate EM with merging, until no merge is worth its loss of likelihood."""
-        quiet = 0
-        for _ in range(_MOST_ROUNDS):
-            mixture = self.improve(mixture, self.membership(mixture))[0]
-            member = self.membership(mixture)
-            improved, exposure = self.improve(mixture, member)
-            mixture = self._merged(mixture, member, improved, exposure)
-            quiet = quiet + 1 if mixture is improved else 0
-            if quiet == 2:
-                break
-        return mixture
+    def _event_odds(self, mixture: Mixture, member: Membership) -> tuple[float, ...]:
+        """Iterative scaling: each kind of change is made as likely as it is seen to be."""
+        rows, odds = self.evidence.readings, np.array(mixture.noise.event_odds)
+        is_clonal = self.evidence.is_clonal(mixture.levels)
+        by_class = np.stack([~is_clonal, is_clonal]) @ member.by_variant
+        chances = rows.possible * odds / (rows.possible @ odds)[..., None]
+        expected = np.einsum("cv,vce->e", by_class, chances)
+        seen = np.bincount(rows.events, member.by_row.sum(axis=0), len(odds))
+        odds = odds * (seen + _PRIOR_EVENTS) / (expected + _PRIOR_EVENTS)
+        return tuple((odds / odds[NO_CHANGE]).clip(_LEAST_EVENT_ODDS, _MOST_EVENT_ODDS).tolist())
 
-    def _merged(self, old: Mixture, member: Membership, new: Mixture, exposure: Floats) -> Mixture:
-        """Merge clusters into their nearest, where the likelihood at `old` says that it pays."""
-        chance, free = member.by_variant, np.arange(self.n_labels, len(old.shares))
-        if len(chance) < 2 or not len(free):
-            return new
-        overlap = np.sqrt(chance) @ np.sqrt(chance).T / np.sqrt(new.shares)
-        np.fill_diagonal(overlap, -1)
-        partner = overlap[free].argmax(axis=1)
-        together = old.shares[free] + old.shares[partner]
-        both = exposure[:, free] + exposure[:, partner]
-        blend = ratio(exposure[:, free], both, 0.5)
-        pooled = blend * new.levels[:, free] + (1 - blend) * new.levels[:, partner]
+    def _noise(self, noise: Noise, member: Membership, present: np.ndarray) -> Noise:
+        """The share that is far off, and one scoring step for the overdispersion."""
+        fit, depth = member.fit, self.evidence.depth
+        counted = member.by_row * present[..., None] * (depth[:, None] > 0)
+        ordinary = counted * fit.ordinary
+        n_counted = counted.sum()
+        altered = (n_counted - ordinary.sum() + _PRIOR_ALTERED) / (n_counted + _PRIOR_MEASUREMENTS)
 
-        # Two ways to merge: at the pooled level, or at the partner's, as another multiplicity may.
-        joint = self.evidence.at(pooled, old.noise).log_likelihood.sum(axis=0) + self._log_prior
-        joint -= member.log_total[self.evidence.owners]
-        at_pooled = self._per_variant(np.exp(joint.clip(-60, 60))) * together[:, None]
-        at_pooled *= (self.labels < 0) | (self.labels == partner[:, None])
-        at_partner = chance[partner] * (together / old.shares[partner])[:, None]
-        rest = np.maximum(1 - chance[free] - chance[partner], member.outlier + 1e-30)
-        gains = np.log(rest + np.stack([at_pooled, at_partner])).sum(axis=2)
-
-        # A merge saves a cluster's cost. Where the model fits only roughly, the likelihood would
-        # reward slicing one cluster into overlapping parts, so their overlap counts as a cost too.
-        doubt = self._doubt(old.noise)
-        cost = self._cost(new.levels, exposure)
-        smaller = np.minimum(new.shares[free], new.shares[partner]) * len(self.labels)
-        strictness = (
-            0.5 + 0.7 * doubt + 1.5 / np.maximum(smaller, 1) ** 2
-        )  # lone variants stray most
-        saved = strictness * (cost[free] + cost[partner] - self._cost(pooled, both))
-        pair = chance[free] + chance[partner]
-        blur = -sum(
-            (c * np.log(c / pair + 1e-30)).sum(axis=1) for c in (chance[free], chance[partner])
+        precision = ordinary / fit.inflation**2
+        score = ((precision * (2 * fit.deviance - fit.inflation)).sum(axis=1) * depth).sum()
+        information = (precision.sum(axis=1) * depth**2).sum()
+        overdispersion = noise.overdispersion + score / (information + 1)
+        return replace(
+            noise,
+            overdispersion=float(np.clip(overdispersion, *_OVERDISPERSIONS)),
+            altered=float(np.clip(altered, *_ALTERED_SHARES)),
         )
-        saved += 1.5 * doubt * blur
-        worth = gains.max(axis=0) + saved
-
-        levels, shares, busy = new.levels.copy(), new.shares.copy(), set[int]()
-        for index in np.argsort(-worth, kind="stable")[: (worth > 0).sum()]:
-            gone, kept = free[index], partner[index]
-            if not busy & {gone, kept}:
-                busy |= {gone, kept}
-                shares[kept], shares[gone] = shares[kept] + shares[gone], 0
-                if gains[0, index] > gains[1, index]:
-                    levels[:, kept] = pooled[:, index]
-        stays = shares * len(self.labels) > 0.1
-        stays[: self.n_labels] = stays[shares.argmax()] = True
-        return new if stays.all() else replace(new, levels=levels[:, stays], shares=shares[stays])
-
-    def _doubt(self, noise: Noise) -> float:
-        """From 0 for binomial reads to 1 for reads that the model clearly fits only roughly."""
-        inflation = noise.overdispersion * self._mean_depth
-        return float(np.clip(2 * inflation + 8 * noise.altered - 0.2, 0, 1))
-
-    def _cost(self, levels: Floats, exposure: Floats) -> Floats:
-        """What each cluster's parameters cost, in log likelihood. A level of 0 costs little."""
-        precision = exposure * np.minimum(levels / 0.04, 1)
-        return np.log1p(precision).sum(axis=0) / 2 + np.log(len(self.labels)) / 2 + 1

@@ -5,23 +5,24 @@ import numpy as np
 from cohort.methods.clustering.evidence import Evidence
 from cohort.model.arrays import Bools, Floats, Ints, ratio
 
-_STEPS = 3
+_STEPS = 3  # of k-means
+_TRIALS = 4  # for each seed, as in greedy k-means++
+_TRUNK_MARGIN, _TRUNK_Z = 0.05, 2.5  # a share of the purity, and standard errors
+_ROOT_OFFSET = 0.005  # the noise of a level is about even in the root of it plus this
+_MOST_WEIGHT = 100  # of one measurement, in reads, so that the deepest do not decide alone
 
 
 def rough_levels(evidence: Evidence) -> tuple[Floats, Floats]:
-    """Variants by samples: each one's level, at the lowest multiplicity that keeps it possible.
+    """Variants by samples: each one's level and its exposure, under its plainest reading.
 
-    Also returns the reads behind each level.
+    That is the first that puts it in the trunk, or else the first that is possible at all.
     """
-    exposure = evidence.depth * evidence.vaf_per_level
-    levels = ratio(evidence.alt, exposure, 0)
-    too_high = (levels - 2 * np.sqrt(ratio(levels, exposure, 0)) > 1).any(axis=0)
-    rows = np.arange(len(too_high))
-    last = np.maximum.reduceat(rows, evidence.starts)
-    chosen = np.minimum(
-        np.minimum.reduceat(np.where(too_high, len(rows), rows), evidence.starts), last
-    )
-    return levels.T[chosen], exposure.T[chosen]
+    levels = ratio(evidence.net_alt, evidence.exposure, 0).clip(0)
+    purity = evidence.purity[:, None]
+    margin = _TRUNK_MARGIN * purity + _TRUNK_Z * np.sqrt(ratio(purity, evidence.exposure, np.inf))
+    is_clonal = (np.abs(levels - purity) < margin).all(axis=0)
+    chosen = np.lexsort((~is_clonal, evidence.owners))[evidence.starts]
+    return levels.T[chosen], evidence.exposure.T[chosen]
 
 
 def group_levels(levels: Floats, exposure: Floats, groups: Ints, n_groups: int) -> Floats:
@@ -35,7 +36,7 @@ def seed_clusters(
 ) -> tuple[Floats, Ints]:
     """Levels, and the number of variants nearest each."""
     levels, exposure = levels[among], exposure[among]
-    points, weights = np.sqrt(levels + 0.005), np.minimum(exposure, 100)  # noise is even in roots
+    points, weights = np.sqrt(levels + _ROOT_OFFSET), np.minimum(exposure, _MOST_WEIGHT)
 
     def distances(centers: Floats) -> Floats:
         return weights @ centers**2 - 2 * (weights * points) @ centers + norms[:, None]
@@ -43,14 +44,14 @@ def seed_clusters(
     norms, nearest, picks = (weights * points**2).sum(axis=1), np.full(len(points), 1e9), []
     for _ in range(min(n_seeds, len(points))):
         bounds = np.cumsum(nearest.clip(1e-9))
-        trials = np.searchsorted(bounds, rng.random(4) * bounds[-1])
+        trials = np.searchsorted(bounds, rng.random(_TRIALS) * bounds[-1])
         after = np.minimum(nearest[:, None], distances(points[trials].T))
         picks.append(trials[after.sum(axis=0).argmin()])
         nearest = after[:, after.sum(axis=0).argmin()]
     centers = levels[picks].T
     for _ in range(_STEPS):
         _, groups, sizes = np.unique(
-            distances(np.sqrt(centers + 0.005)).argmin(axis=1),
+            distances(np.sqrt(centers + _ROOT_OFFSET)).argmin(axis=1),
             return_inverse=True,
             return_counts=True,
         )

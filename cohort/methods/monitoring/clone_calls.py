@@ -133,7 +133,7 @@ def _members(reads: Reads, group_of: Ints) -> tuple[list[Ints], Floats]:
     """The variants that each group pools, and the prevalence that a unit of each VAF stands for."""
     rows = np.flatnonzero(group_of >= 0)
     no_ccf = np.broadcast_to(np.nan, reads.vaf.shape)
-    scale = prevalence(replace(reads, ccf=no_ccf).of_variants(rows), group_of[rows])
+    scale = prevalence(replace(reads, ccf=no_ccf).of_variants(rows))
     per_vaf = np.ones(reads.vaf.shape)
     per_vaf[rows] = scale.per_vaf
     return [rows[members] for members in scale.members(group_of[rows])], per_vaf

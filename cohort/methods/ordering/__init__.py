@@ -19,7 +19,8 @@ from cohort.methods.ordering.levels import cluster_levels
 from cohort.methods.ordering.problem import Problem, unfounded_ancestry
 from cohort.methods.ordering.ranking import Ranking, rank
 from cohort.methods.ordering.seeding import seeding_clones
-from cohort.model.arrays import Bools, Floats, Ints
+from cohort.methods.ordering.selection import select
+from cohort.model.arrays import Bools, Floats, Ints, ratio
 from cohort.model.errors import CohortError
 from cohort.model.reads import Reads
 from cohort.model.settings import Settings
@@ -37,7 +38,7 @@ class RankedTree:
     tree: Tree
     probability: float
     support: tuple[float, ...]
-    """For each clone, the probability of the trees in which it has this parent."""
+    """For each clone, the probability that it has this parent, and that both are clones."""
 
 
 @dataclass(frozen=True)
@@ -55,10 +56,15 @@ class Ordering:
     """Those that hold tumor."""
     measured: Bools
     present: Bools
+    prevalence: Floats
+    """Of each clone with its descendants, as a share of all cells."""
     fractions: Fractions
     seeds: Bools
     """Targets by clones by sources."""
     conflicts: list[Conflict]
+    set_aside: dict[str, str]
+    """The clusters that were kept from shaping the tree, and why."""
+    artefact_chance: Floats
     resolving_clusters: list[str]
     resolving_samples: list[str]
     """If no tree passes: the smallest exclusion with which one does."""
@@ -71,6 +77,7 @@ def order_clones(
     samples: Sequence[str],
     settings: Settings,
     panel_days: Floats | None = None,
+    certainty: Floats | None = None,
 ) -> Ordering:
     """Rank the clone trees of one patient.
 
@@ -81,6 +88,8 @@ def order_clones(
         samples: The name of each column of `reads`.
         settings: The patient's.
         panel_days: The day of each sample that is a visit with a gene panel, else NaN.
+        certainty: For each inferred cluster, the mean probability of its variants. NaN for a
+            cluster that is taken as given.
 
     Returns:
         The trees, and what follows from the best one. Clusters that the settings exclude, and
@@ -91,6 +100,10 @@ def order_clones(
         CohortError: There are too many clusters, or the founder that was set is not in use.
     """
     problem = _pose(reads, clusters, names, samples, settings, panel_days)
+    certainty = np.full(len(names), np.nan) if certainty is None else certainty
+    selection = select(problem, ~np.isnan(certainty), reads.purity)
+    problem = selection.problem
+    trust = (np.nan_to_num(certainty, nan=1) * (1 - selection.artefact_chance))[problem.clusters]
     cluster_names, sample_names = np.array(names, dtype=object), np.array(samples, dtype=object)
     clones = cluster_names[problem.clusters]
     sizes = np.bincount(clusters)[problem.clusters]
@@ -109,17 +122,24 @@ def order_clones(
     is_origin = best[:-1] == NORMAL
     kept = (levels.present.sum(axis=1) > 1) | is_origin
     return Ordering(
-        trees=_ranked_trees(ranking, clones, sizes, settings.max_trees),
-        pruned=_ranked_trees(ranking.pruned(kept), clones[kept], sizes[kept], settings.max_trees),
+        trees=_ranked_trees(ranking, clones, sizes, trust, settings.max_trees),
+        pruned=_ranked_trees(
+            ranking.pruned(kept), clones[kept], sizes[kept], trust[kept], settings.max_trees
+        ),
         n_passing=len(ranking.parents) if candidates.passing else 0,
         is_exact=candidates.visits is None,
         polyclonal=search.origin.polyclonal,
         samples=sample_names[problem.samples].tolist(),
         measured=levels.measured,
         present=levels.present,
+        prevalence=np.where(
+            levels.from_ccf, levels.center * _tumor_shares(reads, problem), levels.center
+        ).clip(0),
         fractions=clone_fractions(best, levels, search.rule, settings.alpha),
         seeds=seeding_clones(best, levels, settings.alpha),
         conflicts=found,
+        set_aside={names[cluster]: why for cluster, why in selection.set_aside.items()},
+        artefact_chance=selection.artefact_chance[problem.clusters],
         resolving_clusters=cluster_names[resolving_clusters].tolist(),
         resolving_samples=sample_names[resolving_samples].tolist(),
     )
@@ -160,11 +180,24 @@ def _pose(
     return problem
 
 
-def _ranked_trees(ranking: Ranking, names: np.ndarray, sizes: Ints, most: int) -> list[RankedTree]:
-    """The `most` best trees. An edge's length is its cluster's number of variants."""
+def _tumor_shares(reads: Reads, problem: Problem) -> Floats:
+    """What turns each sample's CCFs into prevalences: twice its VAFs, over its CCFs."""
+    both = ~np.isnan(reads.vaf + reads.ccf)
+    vaf, ccf = (cells.sum(axis=0, where=both) for cells in (reads.vaf, reads.ccf))
+    return ratio(2 * vaf, ccf, otherwise=1)[problem.samples]
+
+
+def _ranked_trees(
+    ranking: Ranking, names: np.ndarray, sizes: Ints, trust: Floats, most: int
+) -> list[RankedTree]:
+    """The `most` best trees. An edge's length is its cluster's number of variants.
+
+    `trust` is the chance that each cluster is a clone as it stands. An edge needs both its ends.
+    """
     parents = ranking.parents[:most, :-1]
     probabilities = ranking.probability[:most]
     support = ranking.support[np.arange(len(names)), parents]
+    support = support * trust * np.append(trust, 1)[parents]
     return [
         RankedTree(
             tree=Tree(names=tuple(names), parents=tuple(row), lengths=tuple(sizes.tolist())),

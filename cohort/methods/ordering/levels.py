@@ -65,7 +65,7 @@ def cluster_levels(reads: Reads, clusters: Ints, settings: Settings) -> Levels:
     `clusters` numbers each variant's cluster from 0, with no number unused.
     """
     rng = np.random.default_rng(settings.seed)
-    variants = prevalence(reads, clusters)
+    variants = prevalence(reads)
     groups = variants.members(clusters)
     resample = _resample_mean if settings.center == "mean" else _resample_median
     resampled = (resample(variants.values[group], settings.resamples, rng) for group in groups)

@@ -5,6 +5,7 @@ inverse temperature `beta`. A move is a Gibbs step on the place of one node.
 """
 
 from collections.abc import Callable
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -82,6 +83,21 @@ class Chains:
             after = score(self.numbers).sum(axis=1).mean()
             if after < before + chance_gain:
                 break
+
+    def without(self, node: int) -> "Chains":
+        """A copy in which a node is not placed, and its children are its parent's."""
+        other = copy(self)
+        other.parents = np.where(self.parents == node, self.parents[:, [node]], self.parents)
+        other.parents[:, node] = node
+        other.numbers = self._families.of(other.parents)
+        other._order = self._order[self._order != node]
+        other._rest_left = np.zeros_like(self._rest_left)
+        return other
+
+    def add(self, node: int, score: Score, beta: float) -> None:
+        """Place a node that `without` took out."""
+        self._order = np.append(self._order, node)
+        self._move(node, score, beta)
 
     def _resample(self, log_weight: Floats) -> None:
         """Systematic resampling: copy each chain in proportion to its weight."""

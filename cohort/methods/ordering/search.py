@@ -83,12 +83,12 @@ class Search:
         options = priors(self.levels)
         passing = self.passing_trees()
         if passing is None:
-            return self._sample(options, _FAILURE_COST, seed)
+            return self._sample(_FAILURE_COST, seed)
         if len(passing.parents):
             return Candidates(trees=passing, passing=True, priors=options)
         nearest = self._nearest_trees(Likelihood(self.levels, options[0]))
         if nearest is None:
-            return self._sample(options, failure_cost=0, seed=seed)
+            return self._sample(failure_cost=0, seed=seed)
         return Candidates(trees=nearest, passing=False, priors=options)
 
     def passing_trees(self) -> Trees | None:
@@ -107,6 +107,14 @@ class Search:
             by_family = Likelihood(self.levels, prior).of_families(parents, members)
             scores.append(by_family[places].sum(axis=1) + prior.log_weight)
         return np.stack(scores)
+
+    def first_chains(self, n_chains: int, seed: int) -> tuple[Chains, Prior]:
+        """Chains that have built their first trees, and the prior that suits those."""
+        options = priors(self.levels)
+        plausible = self._plausible_edges(options[0])
+        chains = Chains(self.families, plausible, self._top_down(), n_chains, seed)
+        chains.anneal(self.score(options[0], failure_cost=0), _FIRST_BETAS)
+        return chains, options[self.scores(chains.numbers, options).mean(axis=1).argmax()]
 
     def _judge(self, parents: Ints, members: Bools) -> Bools:
         return self.origin.allows(parents, members) & self.rule.passes(parents, members)
@@ -131,13 +139,10 @@ class Search:
             limit *= _EXCESS_LIMIT_GROWTH
         return None
 
-    def _sample(self, options: list[Prior], failure_cost: float, seed: int) -> Candidates:
+    def _sample(self, failure_cost: float, seed: int) -> Candidates:
         """The bounded search: build trees, choose the prior that suits them, anneal and sample."""
-        plausible = self._plausible_edges(options[0])
-        chains = Chains(self.families, plausible, self._top_down(), _CHAINS, seed)
-        chains.anneal(self._score(options[0], failure_cost=0), _FIRST_BETAS)
-        prior = options[self.scores(chains.numbers, options).mean(axis=1).argmax()]
-        score = self._score(prior, failure_cost)
+        chains, prior = self.first_chains(_CHAINS, seed)
+        score = self.score(prior, failure_cost)
         chains.settle(score, _MOST_REHEATINGS)
         parents, visits = _visited_trees(chains, score)
 
@@ -170,7 +175,7 @@ class Search:
         allowed = self.origin.allows(parents, members).reshape(pairs.shape)
         return allowed & (misfit <= _MISFIT_FACTOR * least_misfit + _MISFIT_MARGIN)
 
-    def _score(self, prior: Prior, failure_cost: float) -> Score:
+    def score(self, prior: Prior, failure_cost: float) -> Score:
         """The chains' target: a family's log likelihood, less a cost if it fails the sum rule."""
         likelihood = Likelihood(self.levels, prior)
 

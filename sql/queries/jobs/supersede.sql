@@ -7,4 +7,6 @@ DELETE FROM assignments WHERE patient_id IN $patients;
 DELETE FROM inferred_roles WHERE patient_id IN $patients;
 DELETE FROM variant_calls WHERE patient_id IN $patients;
 DELETE FROM variant_changes WHERE patient_id IN $patients;
+DELETE FROM likeliest_clones WHERE patient_id IN $patients;
+DELETE FROM losses WHERE patient_id IN $patients;
 UPDATE analyses SET superseded_by = $run WHERE superseded_by ISNULL AND patient_id IN $patients;

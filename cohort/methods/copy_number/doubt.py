@@ -1,0 +1,81 @@
+"""Whether a patient's copy number is too far off, or too unknown, for levels to be trusted.
+
+Real copy-number change leaves three marks: VAFs stray beyond their reads, variants on one arm
+stray together, and the trunk splits into clusters that keep one ratio in every sample.
+Constants here are working choices, tuned on half of the lung patients and on the families A and B.
+"""
+
+import numpy as np
+from scipy.special import bdtrc
+
+from cohort.methods.copy_number.sites import Sites
+from cohort.methods.trunk import Profiles
+from cohort.model.arrays import Bools, Floats, Ints, ratio
+from cohort.model.reads import Reads
+
+_OVERDISPERSED = 0.0005
+_FAR_OVERDISPERSED = 0.0025  # asked of fractional copies, which leave no rounding error
+_ANEUPLOID_SHARE = 0.1  # of the sites, from which the given copy number is more than a default
+
+_SHARED_VAF = 0.01
+_ARM_CORRELATION, _ARM_Z = 0.04, 3
+_TWIN_RATIOS, _TWIN_SPREAD, _TWIN_SHARE = (1.35, 2.7), 0.3, 0.05
+
+_REGIONAL_P = 1e-4  # the chance of so many of a cluster's variants on one arm
+_REGIONAL_SHARE, _REGIONAL_ARMS = 0.7, 4
+
+
+def is_doubtful(reads: Reads, arms: Ints, overdispersion: float, clusters: Profiles) -> bool:
+    """`arms` numbers each variant's chromosome arm from 0, or is -1."""
+    if overdispersion < _OVERDISPERSED or (reads.var_read_prob > 0).all():
+        return False
+    sites = Sites.of(reads)
+    if ((sites.major != 1) | (sites.minor != 1)).mean() < _ANEUPLOID_SHARE:
+        return _arms_stray_together(reads.vaf_or_half_ccf(), arms) or _has_twins(clusters)
+    is_rounded = (np.nan_to_num(reads.major_cn) % 1 == 0).all()
+    return bool(is_rounded or overdispersion > _FAR_OVERDISPERSED)
+
+
+def _arms_stray_together(vaf: Floats, arms: Ints) -> bool:
+    """By the intraclass correlation of ranks, among the variants that every sample has."""
+    shared = (vaf > _SHARED_VAF).all(axis=1) & (arms >= 0)
+    sizes = np.bincount(arms[shared])
+    n_pairs = (sizes * (sizes - 1)).sum() / 2
+    if not n_pairs:
+        return False
+    logs = np.log(vaf[shared])
+    for values in (logs, logs - logs.mean(axis=1, keepdims=True)):  # all samples, then between them
+        if not np.ptp(values, axis=0).all():
+            continue
+        ranks = values.argsort(axis=0, kind="stable").argsort(axis=0)
+        scores = (ranks - ranks.mean(axis=0)) / ranks.std(axis=0)
+        by_arm = np.stack([np.bincount(arms[shared], column) for column in scores.T])
+        correlation = ((by_arm**2).sum(axis=1) - len(scores)).mean() / (2 * n_pairs)
+        redundancy = ((scores.T @ scores / len(scores)) ** 2).mean()  # of the samples
+        if correlation > max(_ARM_CORRELATION, _ARM_Z * np.sqrt(redundancy / n_pairs)):
+            return True
+    return False
+
+
+def _has_twins(clusters: Profiles) -> bool:
+    """Two sizeable clusters in every sample, one of them at about twice the other throughout."""
+    sizes = clusters.sizes * clusters.is_shared
+    sizeable = np.flatnonzero(sizes > _TWIN_SHARE * sizes.sum())
+    least, most = np.log(_TWIN_RATIOS)
+    for cluster in sizeable.tolist() if clusters.levels.shape[1] > 1 else []:
+        lowest, highest = (ends[sizeable] for ends in clusters.log_ratios(cluster))
+        if ((lowest > least) & (highest < most) & (highest - lowest < _TWIN_SPREAD)).any():
+            return True
+    return False
+
+
+def regional(arms: Ints, clusters: Ints, n_clusters: int) -> Bools:
+    """For each cluster: most of it lies on a few arms, far more than the other variants do."""
+    placed, n_arms = (arms >= 0) & (clusters >= 0), arms.max() + 2
+    cells = clusters[placed] * n_arms + arms[placed]
+    counts = np.bincount(cells, minlength=n_clusters * n_arms).reshape(n_clusters, n_arms)
+    sizes, others = counts.sum(axis=1, keepdims=True), counts.sum(axis=0) - counts
+    usual = (others + 1) / (others.sum(axis=1, keepdims=True) + 2)
+    is_crowded = bdtrc(counts - 1, sizes, usual) < _REGIONAL_P
+    on_crowded = np.sort(counts * is_crowded, axis=1)[:, -_REGIONAL_ARMS:].sum(axis=1)
+    return ratio(on_crowded, sizes[:, 0], 0) >= _REGIONAL_SHARE
