@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from cohort.methods.copy_number.readings import Readings, readings
+from cohort.methods.copy_number.sites import has_copy_number
 from cohort.model.arrays import Bools, Floats, Ints
 from cohort.model.reads import Reads
 
@@ -19,7 +20,8 @@ _LEAST_VAF, _HIGHEST_VAF = 3e-4, 0.995  # sequencing error keeps a VAF between t
 _BACKGROUND_SD = 0.0003  # how much the VAF of an absent variant differs by site
 _FAINT_VAF = 0.02  # below this, overdispersion fades
 _ALTERED_SD = 0.003  # as _BACKGROUND_SD, in a measurement that is far off
-_ALTERED_CV = 0.3  # how far uncorrected copy number moves a VAF, as a share of it
+# How far a far-off measurement's VAF strays, as a share of it.
+_UNCORRECTED_CV, _MISCALLED_CV = 0.45, 0.3  # with no copy number, and with one that is wrong
 _ALTERED_REACH = 100  # a far-off measurement has the spread of a VAF this many times below its own
 _CLONAL_CCF = 0.8  # a cluster that is above this in every sample has the trunk's readings
 
@@ -69,6 +71,7 @@ class Evidence:
     """Each row's variant, rising."""
     readings: Readings
     purity: Floats
+    altered_cv: float
 
     @classmethod
     def of(cls, reads: Reads) -> "Evidence":
@@ -86,6 +89,7 @@ class Evidence:
             owners=rows.owners,
             readings=rows,
             purity=purity,
+            altered_cv=_MISCALLED_CV if has_copy_number(reads) else _UNCORRECTED_CV,
         )
 
     @cached_property
@@ -134,7 +138,7 @@ class Evidence:
         variance = noise.overdispersion * vaf / (vaf + _FAINT_VAF) + _BACKGROUND_SD**2 / vaf
         if noise.cv:
             variance += noise.cv**2 * vaf / (1 - np.minimum(vaf, 0.5))
-        altered_variance = _ALTERED_CV**2 * vaf + self._stray / np.maximum(vaf, self._floor)
+        altered_variance = self.altered_cv**2 * vaf + self._stray / np.maximum(vaf, self._floor)
         narrow = 1 + depth * variance
         wide = narrow + depth * altered_variance
 
