@@ -9,8 +9,10 @@ from cohort.db.runs import start_run
 from cohort.db.store import Store
 from cohort.inputs.error_rates import gives_error_rates, place_error_rates
 from cohort.inputs.merge import Merge
+from cohort.inputs.own_calls import infer_calls_only, mark_own_tables
 from cohort.inputs.readers.batch import Batch
 from cohort.model.errors import UsageError
+from cohort.model.phrases import listed
 
 MAX_CELLS = 50_000_000
 """Variants times samples, for one patient."""
@@ -27,7 +29,8 @@ _MERGES = (
     Merge(
         "samples",
         "patient_id sample",
-        "date, day, site, material, assay, purity, error_rate, vaf_limit, build, calls_only",
+        "date, day, site, material, assay, purity, ploidy, error_rate, vaf_limit, build, "
+        "calls_only, denies_calls_only, has_own_table",
         id="sample_id",
         id_order="ORDER BY arrival, place",
     ),
@@ -47,7 +50,7 @@ _MERGES = (
         "measurements",
         "patient_id sample_id variant_id",
         "alt_reads total_reads vaf, ccf ccf_sd, major_cn minor_cn, normal_cn, var_read_prob, "
-        "site_error_rate",
+        "log2_ratio, site_error_rate",
         rows="",  # `_look_up_ids` has given them their keys
     ),
 )
@@ -73,6 +76,8 @@ def store_batch(store: Store, batch: Batch, replace: bool, dry_run: bool) -> Imp
     nobody = pl.DataFrame(schema={"source": pl.UInt32, "patient": pl.String})
     patients = pl.concat([nobody, *(frame.unique() for frame in named)]).unique()
     files = _summarize(batch, patients)
+    if "measurements" in batch:
+        mark_own_tables(batch)
     with store.write(create=True) as db:
         changed = {"patients": db.value(query("inputs/import_patients"), new_patients=patients)}
         touched = db.column(
@@ -90,6 +95,7 @@ def store_batch(store: Store, batch: Batch, replace: bool, dry_run: bool) -> Imp
         _check_builds(db, batch, touched)
         db.discard = dry_run or (store.path.exists() and not any(changed.values()))
         if any(changed.values()):
+            batch.notes += infer_calls_only(db, touched)
             batch.notes += _join_segments(db, touched)
             db.run(query("inputs/refresh_fingerprints"), patients=touched)
             _check_sizes(db, touched)
@@ -151,8 +157,14 @@ def _join_segments(db: Connection, patients: list[int]) -> list[str]:
     if not db.rows("SELECT 1 FROM segments WHERE patient_id IN $ids LIMIT 1", ids=patients):
         return []
     db.run(query("inputs/join_segments"), patients=patients)
+    unanchored = db.column(query("inputs/shares_without_purity"), patients=patients)
+    advice = (
+        "Give a purity for {}: without one, the share of tumor cells that have each of FACETS' "
+        "changes is judged from the highest cf.em"
+    )
+    notes = [advice.format(listed(unanchored, 5))] if unanchored else []
     gaps = db.rows(query("inputs/segment_gaps"), patients=patients)
-    return [
+    return notes + [
         f"{patient}, {sample}: {missed:,} of {measured:,} variants lie in no copy-number segment"
         if measured
         else f"{patient}, {sample}: there are no variants yet for its copy-number segments"

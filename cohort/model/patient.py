@@ -24,6 +24,7 @@ SAMPLE_COLUMNS = {
     "material": pl.String,
     "assay": pl.String,
     "purity": pl.Float64,
+    "ploidy": pl.Float64,
     "error_rate": pl.Float64,
     "vaf_limit": pl.Float64,
     "calls_only": pl.Boolean,
@@ -46,6 +47,7 @@ MEASUREMENT_COLUMNS = {
     "major_cn": pl.Float32,
     "minor_cn": pl.Float32,
     "normal_cn": pl.Float32,
+    "log2_ratio": pl.Float32,
     "var_read_prob": pl.Float32,
     "site_error_rate": pl.Float64,
 }
@@ -173,6 +175,7 @@ def _patient(
         is_lab_report=_is_lab_report(samples, matrices["vaf"], matrices["depth"]),
         on_sex_chromosome=variants["on_sex_chromosome"].to_numpy(),
         purity=samples["purity"].to_numpy(),
+        ploidy=samples["ploidy"].to_numpy(),
         error_rate=samples["error_rate"].to_numpy(),
         vaf_limit=samples["vaf_limit"].to_numpy(),
     )

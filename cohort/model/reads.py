@@ -11,7 +11,7 @@ import numpy as np
 
 from cohort.model.arrays import Bools, Floats, Ints, median, ratio
 
-PER_SAMPLE = ("purity", "error_rate", "vaf_limit", "is_lab_report")
+PER_SAMPLE = ("purity", "ploidy", "error_rate", "vaf_limit", "is_lab_report")
 
 ASSAY_CV = 0.035
 """How far an assay's VAF strays beyond its reads, as a share of it: a few percent on panels."""
@@ -32,7 +32,10 @@ class Reads:
     ccf_sd: Floats
     major_cn: Floats
     minor_cn: Floats
+    """Each allele's copies are an average over the tumor cells, so they need not be whole."""
     normal_cn: Floats
+    log2_ratio: Floats
+    """Of the site's coverage to the sample's average, for segments that give no copies."""
     var_read_prob: Floats
     site_error_rate: Floats
     """The VAF of this variant in this sample with no tumor. It wins over `error_rate`."""
@@ -42,6 +45,8 @@ class Reads:
     """For each variant."""
     purity: Floats
     """For each sample."""
+    ploidy: Floats
+    """For each sample: the tumor cells' average copies over the genome."""
     error_rate: Floats
     """For each sample."""
     vaf_limit: Floats

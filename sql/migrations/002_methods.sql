@@ -142,6 +142,53 @@ CREATE TABLE inferred_roles (  -- key: variant_id
     reason TEXT NOT NULL
 );
 
+-- Segments of some cells only, log2 ratios, and tables of one sample's calls. ----------------------
+
+ALTER TABLE samples ADD ploidy DOUBLE;
+ALTER TABLE samples ADD has_own_table BOOLEAN;  -- a file lists it alone, with positive rows only
+ALTER TABLE samples ADD denies_calls_only BOOLEAN;  -- the user wrote that it is not calls_only
+ALTER TABLE samples ADD seems_calls_only BOOLEAN;  -- an import works this out for the patients it touches
+ALTER TABLE measurements ADD log2_ratio FLOAT;
+
+CREATE TEMP TABLE old_segments AS FROM segments;
+
+DROP TABLE segments;
+
+CREATE TABLE segments (
+    sample_id INTEGER PRIMARY KEY,
+    patient_id INTEGER NOT NULL,
+    spans STRUCT(
+        chr TEXT, first BIGINT, last BIGINT, major_cn FLOAT, minor_cn FLOAT,
+        cell_share FLOAT,  -- of all cells, normal ones too, that have these copies; the rest have 1+1
+        log2_ratio FLOAT
+    )[] NOT NULL
+);
+
+INSERT INTO segments BY NAME
+SELECT sample_id, patient_id,
+    [struct_insert(span, cell_share := NULL::FLOAT, log2_ratio := NULL::FLOAT) FOR span IN spans] AS spans
+FROM old_segments;
+
+DROP TABLE old_segments;
+
+CREATE TEMP TABLE old_segment_copies AS FROM segment_copies;
+
+DROP TABLE segment_copies;
+
+-- Each measurement that lies in a segment. An import rebuilds this for the patients it touches.
+CREATE TABLE segment_copies (  -- key: sample_id, variant_id
+    patient_id INTEGER NOT NULL,
+    sample_id INTEGER NOT NULL,
+    variant_id INTEGER NOT NULL,
+    major_cn FLOAT,  -- averages over the tumor cells; NULL if there is only a ratio
+    minor_cn FLOAT,
+    log2_ratio FLOAT
+);
+
+INSERT INTO segment_copies BY NAME FROM old_segment_copies;
+
+DROP TABLE old_segment_copies;
+
 -- Views now carry the program's mark, by which it tells them from a user's. These have none. -------
 
 DROP VIEW IF EXISTS day_zero;

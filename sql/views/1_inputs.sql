@@ -11,8 +11,8 @@ CREATE OR REPLACE VIEW sample_sheet AS
 SELECT patient, sample, date, coalesce(day, date - zero) AS day,
     site,
     coalesce(material, CASE WHEN lower(sample) IN ('normal', 'germline') THEN 'normal' END) AS material,
-    assay, purity, error_rate, build, coalesce(calls_only, false) AS calls_only, patient_id, sample_id,
-    vaf_limit
+    assay, purity, error_rate, build, coalesce(calls_only, seems_calls_only, false) AS calls_only,
+    patient_id, sample_id, vaf_limit, ploidy
 FROM samples JOIN patients USING (patient_id) JOIN day_zero USING (patient_id);
 
 CREATE OR REPLACE VIEW patient_attributes AS
@@ -27,7 +27,8 @@ FROM treatments JOIN patients USING (patient_id) LEFT JOIN day_zero USING (patie
 CREATE OR REPLACE VIEW analysis_measurements AS
 SELECT own.* REPLACE (
     coalesce(own.major_cn, segment.major_cn) AS major_cn,
-    CASE WHEN own.major_cn ISNULL THEN segment.minor_cn ELSE own.minor_cn END AS minor_cn
+    CASE WHEN own.major_cn ISNULL THEN segment.minor_cn ELSE own.minor_cn END AS minor_cn,
+    coalesce(own.log2_ratio, segment.log2_ratio) AS log2_ratio
 )
 FROM measurements AS own
 LEFT JOIN segment_copies AS segment USING (patient_id, sample_id, variant_id);
@@ -49,7 +50,7 @@ SELECT patient_id, list(DISTINCT cluster ORDER BY cluster) AS names FROM cluster
 
 CREATE OR REPLACE VIEW all_reads AS
 SELECT patient, sample, variant, alt_reads, total_reads, vaf, reported_vaf, ccf,
-    major_cn, minor_cn, material IS NOT DISTINCT FROM 'normal' AS is_normal
+    major_cn, minor_cn, material IS NOT DISTINCT FROM 'normal' AS is_normal, log2_ratio
 FROM measured_levels
 JOIN sample_sheet USING (patient_id, sample_id)
 JOIN variants USING (patient_id, variant_id);

@@ -62,6 +62,14 @@ def _purity(cells: pl.Expr, separator: str) -> pl.Expr:
     return _share(cells, separator) / pl.when(cells.str.ends_with("%")).then(100).otherwise(1)
 
 
+def _real_between(what: str, low: float, high: float) -> CellType:
+    def parse(cells: pl.Expr, separator: str) -> pl.Expr:
+        number = _real(cells, separator)
+        return pl.when(number.is_between(low, high)).then(number)
+
+    return CellType(f"{what} from {low:g} to {high:g}", parse, also_missing=("-",))
+
+
 def _amount(cells: pl.Expr, separator: str) -> pl.Expr:
     """A real number that may be large, so that `1,234` has two readings."""
     ambiguous = cells.str.contains(r"^-?[1-9]\d{0,2},\d{3}$") & (separator != ";")
@@ -136,6 +144,9 @@ TYPES = {
     **dict.fromkeys(("vaf", "ccf", "ccf_sd", "vaf_limit"), _SHARE),
     "purity": replace(_SHARE, parse=_purity),
     **dict.fromkeys(("major_cn", "minor_cn", "normal_cn"), _COPIES),
+    "ploidy": _real_between("a ploidy", 0.5, 20),
+    "log2_ratio": _real_between("a log2 ratio", -100, 100),
+    "cell_share": _RATE,
     **dict.fromkeys(("error_rate", "site_error_rate", "var_read_prob"), _RATE),
     **dict.fromkeys(("ref", "alt"), _ALLELE),
     "chr": CellType("a chromosome", _chromosome),

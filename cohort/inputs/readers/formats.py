@@ -17,6 +17,7 @@ SAMPLE_ROLES = (
     "material",
     "assay",
     "purity",
+    "ploidy",
     "error_rate",
     "vaf_limit",
     "build",
@@ -25,7 +26,7 @@ SAMPLE_ROLES = (
 VARIANT_ROLES = ("variant", "chr", "pos", "ref", "alt", "gene", "is_driver", "role", "cluster")
 VALUE_ROLES = (
     *("alt_reads", "ref_reads", "total_reads", "vaf", "ccf", "ccf_sd"),
-    *("major_cn", "minor_cn", "normal_cn", "var_read_prob", "site_error_rate"),
+    *("major_cn", "minor_cn", "normal_cn", "log2_ratio", "var_read_prob", "site_error_rate"),
 )
 ROLES: dict[Content, tuple[str, ...]] = {
     "measurements": ("patient", "sample", *VARIANT_ROLES, *VALUE_ROLES, *SAMPLE_ROLES),
@@ -33,7 +34,10 @@ ROLES: dict[Content, tuple[str, ...]] = {
     "patients": ("patient",),
     "treatments": ("patient", "treatment", "start", "end"),
     "trees": ("patient", "parent", "child", "length", "gene", "rank"),
-    "segments": ("patient", "sample", "chr", "start", "end", "major_cn", "minor_cn", "total_cn"),
+    "segments": (
+        *("patient", "sample", "chr", "start", "end"),
+        *("major_cn", "minor_cn", "total_cn", "log2_ratio"),
+    ),
     "timeline": ("patient", "sample", "start", "end"),
 }
 ALL_ROLES = tuple(dict.fromkeys(role for roles in ROLES.values() for role in roles))
@@ -92,6 +96,8 @@ class Format:
     """Whether the product's own column names count too."""
     exact_names: dict[str, str] = field(default_factory=dict)
     """For columns that only their letter case tells apart."""
+    spare_names: dict[str, str] = field(default_factory=dict)
+    """For roles that nothing else gives: no other column, and for the sample no `--sample`."""
 
     @cached_property
     def _marks(self) -> list[set[str]]:
@@ -107,6 +113,7 @@ def _segments(name: str, marks: str, **names: str) -> Format:
 
 _PYCLONE = _names(ccf="cellular_prevalence", ccf_sd="cellular_prevalence_std")
 _CBIOPORTAL = _names(patient="PATIENT_ID", sample="SAMPLE_ID")
+_DNACOPY = _names(sample="ID", start="loc.start", end="loc.end")
 
 # The first format whose marks a header has is the one. Those with no marks are told by other means.
 FORMATS = {
@@ -144,8 +151,9 @@ FORMATS = {
             | _names(alt_reads="t_alt_count", ref_reads="t_ref_count", total_reads="t_depth")
             | _names(status="Mutation_Status", filter="FILTER", patient="patient patient_id")
             | _names(cluster="cluster", is_driver="is_driver", role="role"),
-            needs="sample chr pos ref alt",
+            needs="sample chr pos ref+alt|alt_reads+ref_reads|alt_reads+total_reads",
             own_names=False,
+            spare_names=_names(alt_reads="bam_alt_count", ref_reads="bam_ref_count"),
         ),
         Format(
             "lichee",
@@ -228,8 +236,18 @@ FORMATS = {
             end="endpos",
             major_cn="nMaj1_A",
             minor_cn="nMin1_A",
+            first_share="frac1_A",
+            second_major="nMaj2_A",
+            second_minor="nMin2_A",
+            second_share="frac2_A",
         ),
-        _segments("facets", "chrom tcn.em", total_cn="tcn.em", minor_cn="lcn.em"),
+        Format(
+            "facets",
+            "segments",
+            "chrom tcn.em",
+            _names(total_cn="tcn.em", minor_cn="lcn.em", cell_share="cf.em"),
+            spare_names=_DNACOPY,
+        ),
         _segments(
             "sequenza",
             "start.pos end.pos A B",
@@ -239,7 +257,12 @@ FORMATS = {
             minor_cn="B",
         ),
         _segments(
-            "cnvkit", "chromosome start end log2", total_cn="cn", major_cn="cn1", minor_cn="cn2"
+            "cnvkit",
+            "chromosome start end log2",
+            total_cn="cn",
+            major_cn="cn1",
+            minor_cn="cn2",
+            log2_ratio="log2",
         ),
         _segments(
             "purple",
@@ -247,6 +270,13 @@ FORMATS = {
             total_cn="copyNumber",
             major_cn="majorAlleleCopyNumber",
             minor_cn="minorAlleleCopyNumber",
+        ),
+        Format(
+            "seg",
+            "segments",
+            "start|loc.start end|loc.end Segment_Mean|seg.mean",
+            _names(log2_ratio="Segment_Mean seg.mean"),
+            spare_names=_DNACOPY | _names(sample="GDC_Aliquot"),
         ),
     )
 }
@@ -259,6 +289,6 @@ NEEDS: dict[Content, str] = {
     "patients": "patient",
     "treatments": "treatment start",
     "trees": "parent child",
-    "segments": "sample chr start end total_cn|major_cn",
+    "segments": "sample chr start end total_cn|major_cn|log2_ratio",
     "timeline": "patient start event",
 }

@@ -152,7 +152,10 @@ class _Roles:
         roles: dict[str, list[int]] = {}
         free = dict(enumerate(self.names))
         own = [] if format and not format.own_names else [OWN_NAMES, SYNONYMS]
-        for names in (chosen, exact, format.names if format else {}, *own):
+        spare = format.spare_names if format else {}
+        if self.options.sample:
+            spare = {name: role for name, role in spare.items() if role != "sample"}
+        for names in (chosen, exact, format.names if format else {}, *own, spare):
             settled = set(roles)
             for index, name in list(free.items()):
                 if role := names.get(name if names is chosen or names is exact else plain(name)):

@@ -25,17 +25,33 @@ def read_samples(table: Table, batch: Batch) -> None:
 
 def sample_rows(table: Table, batch: Batch) -> pl.DataFrame:
     """The samples of a sample sheet, or of a table of measurements."""
-    samples = table.frame("sample", optional=SAMPLE_ROLES)
+    samples = _with_numeric_ploidy(table, batch).frame("sample", optional=SAMPLE_ROLES)
     if not table.has("sample"):
         samples = samples.with_columns(sample=pl.lit(batch.options.sample, pl.String))
-    if table.has("calls_only"):  # only a yes is kept, so that a no clashes with nothing
-        samples = samples.with_columns(pl.when("calls_only").then("calls_only"))
+    if table.has("calls_only"):  # a no is kept apart, so that it clashes with nothing
+        samples = samples.with_columns(
+            pl.when("calls_only").then("calls_only"),
+            denies_calls_only=pl.when(~pl.col("calls_only")).then(True),
+        )
     if table.has("vaf_limit"):
         samples = samples.with_columns(limit_has_sign=table.text("vaf_limit").str.ends_with("%"))
     if batch.options.date:
         given = [pl.col("date")] if table.has("date") else []
         samples = samples.with_columns(date=pl.coalesce(*given, pl.lit(batch.options.date)))
     return samples
+
+
+def _with_numeric_ploidy(table: Table, batch: Batch) -> Table:
+    """A `ploidy` column of words, such as diploid and aneuploid, is another thing."""
+    if not table.has("ploidy") or "ploidy" in batch.options.columns:
+        return table
+    cells = table.cells.select(
+        "source", text=table.text("ploidy"), is_read=table.can_read("ploidy")
+    )
+    is_words = ~pl.col("text").str.contains(r"^[-+.,\d]*\d$").any().over("source")
+    for source in cells.filter(is_words, ~pl.col("is_read"))["source"].unique().sort():
+        batch.note(source, "ploidy is not used, since it holds no numbers")
+    return table.with_roles(ploidy=cells.select(pl.when(~is_words).then("text")).to_series())
 
 
 def read_patients(table: Table, batch: Batch) -> None:

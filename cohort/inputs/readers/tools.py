@@ -15,14 +15,18 @@ def maf(table: Table, batch: Batch) -> Table:
     failed = ~filters.str.to_lowercase().is_in(["pass", *MISSING])
     reasons = ("Mutation_Status is " + status).zip_with(inherited, "FILTER is " + filters)
     table = table.leave_out(inherited | failed, reasons)
-    second, gene = table.text("alt"), table.text("gene")
+    gene = table.text("gene")
+    table = table.with_roles(
+        gene=gene.set(gene == "Unknown", ""), calls_only=table.constant("true")
+    )
+    if not table.has("alt"):
+        return table
+    second = table.text("alt")
     is_second = (second != table.text("ref")) & (second != "")
     return table.with_roles(
         alt=second.zip_with(
             is_second | (table.text("first_allele") == ""), table.text("first_allele")
-        ),
-        gene=gene.set(gene == "Unknown", ""),
-        calls_only=table.constant("true"),
+        )
     )
 
 

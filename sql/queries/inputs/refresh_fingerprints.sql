@@ -2,24 +2,26 @@
 -- arrival. Attributes and treatments are left out, because analysis does not read them. A column
 -- that format 1 lacked counts only where it has a value, so that its fingerprints still hold.
 WITH sample_hashes AS (
-    SELECT patient_id, sample_id, calls_only,
-        hash_with(hash(sample, date, day, site, material, assay, purity, error_rate, calls_only), vaf_limit) AS hash
+    SELECT patient_id, sample_id, coalesce(calls_only, seems_calls_only) AS lists_calls,
+        hash_with(hash_with(
+            hash(sample, date, day, site, material, assay, purity, error_rate, lists_calls), vaf_limit
+        ), 'ploidy ' || ploidy) AS hash
     FROM samples WHERE patient_id IN $patients
 ), variant_hashes AS (
     SELECT patient_id, variant_id, hash_with(hash(variant, chr, pos, gene, is_driver, label), role) AS hash
     FROM variants WHERE patient_id IN $patients
 ), hashes AS (
-    SELECT m.patient_id, hash_with(hash(
+    SELECT m.patient_id, hash_with(hash_with(hash(
         s.hash, v.hash, alt_reads, total_reads, vaf, ccf, ccf_sd,
         major_cn, minor_cn, normal_cn, var_read_prob
-    ), site_error_rate) AS hash
+    ), site_error_rate), 'log2 ' || log2_ratio) AS hash
     FROM measured_levels AS m
     JOIN sample_hashes AS s USING (sample_id)
     JOIN variant_hashes AS v USING (variant_id)
     WHERE m.patient_id IN $patients
     UNION ALL
-    SELECT patient_id, hash FROM sample_hashes 
-    WHERE calls_only OR patient_id IN (SELECT patient_id FROM variant_hashes)
+    SELECT patient_id, hash FROM sample_hashes
+    WHERE lists_calls OR patient_id IN (SELECT patient_id FROM variant_hashes)
     UNION ALL
     SELECT patient_id, hash(edges::TEXT) FROM imported_trees WHERE patient_id IN $patients
 ), sums AS (

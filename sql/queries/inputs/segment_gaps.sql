@@ -1,4 +1,4 @@
-SELECT patient, sample, count(variant_id) AS measured, measured - count(segment_copies.major_cn) AS missed
+SELECT patient, sample, count(variant_id) AS measured, measured - count(segment_copies.variant_id) AS missed
 FROM (FROM segments WHERE patient_id IN $patients)
 JOIN sample_sheet USING (patient_id, sample_id)
 LEFT JOIN measurements USING (patient_id, sample_id)

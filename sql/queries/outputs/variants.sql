@@ -3,9 +3,10 @@
 SELECT patient, sample, variant, chr, pos, ref, alt, nullif(gene, '') AS gene, variants.is_driver,
     alt_reads, total_reads, coalesce(reported_vaf, vaf) AS vaf, ccf, ccf_sd,
     major_cn, minor_cn, normal_cn, var_read_prob,
-    date, samples.day, site, material, assay, purity, error_rate, build, calls_only,
+    date, samples.day, site, material, assay, purity, error_rate, build,
+    coalesce(calls_only, seems_calls_only, NOT denies_calls_only) AS calls_only,
     cluster, tree.clone, cluster_ccf, clone_fraction,
-    variants.role, vaf_limit, site_error_rate
+    variants.role, vaf_limit, site_error_rate, ploidy, log2_ratio
 FROM patients
 JOIN measured_levels USING (patient_id)
 JOIN samples USING (patient_id, sample_id)
