@@ -8,6 +8,7 @@ import numpy as np
 from cohort.methods.allele_loss import with_allele_loss
 from cohort.methods.clustering import MOST_FEW, cluster_variants
 from cohort.methods.clustering.flags import crowded_arms, level_flags
+from cohort.methods.log_ratios import with_copies_from_ratios
 from cohort.methods.monitoring import Course, follow
 from cohort.methods.monitoring.hot_sites import hot_sites
 from cohort.methods.naming import name_clusters
@@ -65,6 +66,7 @@ class Analysis:
 def analyse(patient: Patient) -> Analysis:
     if len(patient.samples) > MAX_SAMPLES:
         raise CohortError(f"{len(patient.samples)} samples is past the limit of {MAX_SAMPLES}")
+    patient = replace(patient, reads=with_copies_from_ratios(patient.reads))
     settings = patient.settings
     vaf = np.where(patient.bare_calls, 1, patient.reads.vaf_or_half_ccf())
     is_tumor = ~patient.is_normal & ~np.isnan(vaf).all(axis=0)
