@@ -8,6 +8,7 @@ import numpy as np
 from cohort.methods.clustering import CENSORED, MOST_FEW, Clustering, cluster_variants
 from cohort.methods.clustering.flags import ABSENT, crowded_arms, level_flags
 from cohort.methods.copy_number.allele_loss import with_allele_loss
+from cohort.methods.copy_number.log_ratios import with_copies_from_ratios
 from cohort.methods.copy_number.sites import has_copy_number
 from cohort.methods.monitoring import follow
 from cohort.methods.monitoring.hot_sites import hot_sites
@@ -55,6 +56,7 @@ def analyse(patient: Patient) -> Analysis:
     """Roles, then clusters, then trees, then the course. A later step runs even with no tree."""
     if len(patient.samples) > MAX_SAMPLES:
         raise CohortError(f"{len(patient.samples)} samples is past the limit of {MAX_SAMPLES}")
+    patient = replace(patient, reads=with_copies_from_ratios(patient.reads))
     vaf = np.where(patient.bare_calls, 1, patient.reads.vaf_or_half_ccf())
     samples = _Samples.of(patient, vaf)
     found = Analysis(roles=assign_roles(patient, samples.followed))
