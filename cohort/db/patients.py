@@ -45,10 +45,16 @@ def read_patients(db: Connection, states: Sequence[State]) -> list[Patient]:
     def table(view: str, *columns: str) -> pl.DataFrame:
         return db.frame(f"SELECT patient_id, {', '.join(columns)} {of_patients(view, ids)}")
 
+    keys = "sample_id", "variant_id"
+    measurements = table("analysis_measurements", *keys, *MEASUREMENT_COLUMNS)
+    uncalled = table("uncalled_copies", *keys, "major_cn", "minor_cn", "log2_ratio")
+    if len(uncalled):
+        uncalled = uncalled.with_columns(has_row=False)
+        measurements = pl.concat([measurements, uncalled], how="diagonal_relaxed")
     patients = from_tables(
         table("sample_sheet", "sample_id", *SAMPLE_COLUMNS),
         table("analysis_variants", "variant_id", *VARIANT_COLUMNS),
-        table("analysis_measurements", "sample_id", "variant_id", *MEASUREMENT_COLUMNS),
+        measurements,
         {state.patient_id: Settings.of(state.settings) for state in states},
         dict(table("analysis_names", "names").rows()),
     )

@@ -99,6 +99,7 @@ def from_tables(
     """The patient of each id in `settings`.
 
     The tables have the columns named above, and `patient_id`, `sample_id` and `variant_id` as keys.
+    A measurement whose `has_row` is false gives only the copy number of a site that has no row.
     """
     place = pl.int_range(pl.len()).over("patient_id")
     samples = samples.sort("patient_id", "sample").with_columns(
@@ -132,7 +133,9 @@ def from_tables(
 def _levels(measurements: pl.DataFrame) -> pl.DataFrame:
     """Counts win over a reported VAF, and a depth of 0 is no measurement."""
     alt, depth, vaf, ccf = map(pl.col, ("alt_reads", "total_reads", "vaf", "ccf"))
+    has_row = pl.col("has_row").fill_null(True) if "has_row" in measurements else pl.lit(True)
     cells = measurements.with_columns(
+        has_row=has_row,
         depth=pl.when(depth > 0).then(depth),
         vaf=pl.when(depth.ne_missing(0)).then(pl.coalesce(alt / depth, vaf)),
         ccf=pl.when(depth.ne_missing(0)).then(ccf),
@@ -180,12 +183,12 @@ def _patient(
         vaf_limit=samples["vaf_limit"].to_numpy(),
     )
     bare_calls = np.zeros(shape, dtype=bool)
-    bare_calls[where] = cells["has_no_level"].to_numpy()
+    bare_calls[where] = (cells["has_no_level"] & cells["has_row"]).to_numpy()
     calls_only, is_panel = samples["calls_only"].to_numpy(), samples["is_panel"].to_numpy()
     bare_calls &= calls_only
     if calls_only.any() and len(variants):
         has_row = np.zeros(shape, dtype=bool)
-        has_row[where] = True
+        has_row[where] = cells["has_row"].to_numpy()
         is_covered = ~is_panel | has_row[:, is_panel].any(axis=1, keepdims=True)
         reads = reads.with_not_called(calls_only & is_covered & ~has_row, is_panel)
     if settings.exclude_variants:

@@ -33,6 +33,10 @@ SELECT own.* REPLACE (
 FROM measurements AS own
 LEFT JOIN segment_copies AS segment USING (patient_id, sample_id, variant_id);
 
+-- The copy number of the sites at which a sample has no row.
+CREATE OR REPLACE VIEW uncalled_copies AS
+SELECT segment_copies.* FROM segment_copies ANTI JOIN measurements USING (sample_id, variant_id);
+
 -- A depth of 0 is no measurement, whatever VAF or CCF stands beside it.
 CREATE OR REPLACE VIEW measured_levels AS
 SELECT * REPLACE (

@@ -17,6 +17,7 @@ from cohort.model.arrays import Floats, Ints, ratio
 _MOST_ROUNDS = 30
 _QUIET_ROUNDS = 2  # with no merge, after which the fit is done
 _LEAST_VARIANTS = 0.1  # expected in a cluster, below which it is dropped
+_LEAST_OVERLAP, _LEAST_LOG_FIT = 1e-3, -1e6
 
 # The worth of a merge. These were tuned on the simulated families A and B.
 _BASE_COST, _MISFIT_WEIGHT = 0.4, 0.8  # times the BIC's
@@ -55,10 +56,7 @@ def _merged(
     free = np.arange(variants.n_labels, len(old.shares))
     if len(old.shares) < 2 or not len(free):
         return new
-    roots = np.sqrt(member.by_variant)
-    overlap = roots @ roots.T / np.sqrt(new.shares)
-    np.fill_diagonal(overlap, -1)
-    partner = overlap[free].argmax(axis=1)
+    partner = _nearest(member, new.shares)[free]
     both = exposure[:, free] + exposure[:, partner]
     blend = ratio(exposure[:, free], both, 0.5)
     pooled = blend * new.levels[:, free] + (1 - blend) * new.levels[:, partner]
@@ -86,6 +84,20 @@ def _merged(
     stays = shares * n_variants > _LEAST_VARIANTS
     stays[: variants.n_labels] = stays[shares.argmax()] = True
     return new if stays.all() else replace(new, levels=levels, shares=shares).only(stays)
+
+
+def _nearest(member: Membership, shares: Floats) -> Ints:
+    """For each cluster, the one that it overlaps most; or else that its variants fit least badly.
+
+    With many samples nothing overlaps, and the chances themselves underflow.
+    """
+    roots = np.sqrt(member.by_variant)
+    overlap = roots @ roots.T / np.sqrt(shares)
+    log_fit = member.by_variant @ np.maximum(member.log_by_variant, _LEAST_LOG_FIT).T
+    np.fill_diagonal(overlap, -np.inf)
+    np.fill_diagonal(log_fit, -np.inf)
+    overlaps = overlap.max(axis=1) > _LEAST_OVERLAP
+    return np.where(overlaps, overlap.argmax(axis=1), log_fit.argmax(axis=1))
 
 
 def _gains(

@@ -11,6 +11,7 @@ from cohort.model.settings import Settings
 
 _CLEAR_Z = 4  # standard errors, which chance exceeds about 3 times in 100,000
 _LONE_VARIANTS = 2  # a cluster this small is no evidence of a trunk
+_FAR_ABOVE = 3  # times: more than copy number would lift a cluster above its founder
 
 
 @dataclass(frozen=True)
@@ -82,8 +83,8 @@ def _lacks_founder(levels: Levels, named: int | None, sizes: Ints, barred: Bools
     """Whether some cluster clearly arose apart from the likeliest founder.
 
     It did if it is there where the founder is not. It also did if it is above the founder and
-    cannot be its ancestor: because it came later, or because the two are a panel's clones that
-    cross and have room side by side.
+    cannot be its ancestor: because it came later, or because the two cross and have room side by
+    side, and are far apart or a panel's lone variants.
     """
     founder = _founder(levels, named, barred)
     lead = levels.center - levels.center[founder]
@@ -94,5 +95,6 @@ def _lacks_founder(levels: Levels, named: int | None, sizes: Ints, barred: Bools
         return True
     crosses = (both_measured & (lead < -margin)).any(axis=1)
     has_room = (levels.center + levels.center[founder] < 1 + margin).all(axis=1)
-    is_rival = crosses & has_room & (sizes[founder] <= _LONE_VARIANTS)
+    is_far_above = (is_above & (levels.center > _FAR_ABOVE * levels.center[founder])).any(axis=1)
+    is_rival = crosses & has_room & (is_far_above | (sizes[founder] <= _LONE_VARIANTS))
     return bool((is_above.any(axis=1) & (is_rival | barred[:, founder])).any())

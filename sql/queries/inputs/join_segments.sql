@@ -26,6 +26,10 @@ FROM (
     SELECT patient_id, sample_id, variant_id, chr, pos
     FROM measurements JOIN variants USING (patient_id, variant_id)
     WHERE patient_id IN $patients
+    UNION  -- a variant that was not called may have been lost with its segment
+    SELECT patient_id, sample_id, variant_id, chr, pos
+    FROM samples SEMI JOIN segments USING (sample_id) JOIN variants USING (patient_id)
+    WHERE patient_id IN $patients AND calls_only
 ) AS site
 ASOF JOIN averaged AS span
     ON site.sample_id = span.sample_id AND site.chr = span.chr AND site.pos >= span.first
