@@ -13,7 +13,7 @@ from cohort.methods.copy_number.sites import has_copy_number
 from cohort.methods.monitoring import follow
 from cohort.methods.monitoring.hot_sites import hot_sites
 from cohort.methods.naming import name_clusters
-from cohort.methods.ordering import NothingToOrderError, Ordering, order_clones
+from cohort.methods.ordering import Context, NothingToOrderError, Ordering, order_clones
 from cohort.methods.ordering.selection import ARTEFACT
 from cohort.methods.parsimony import parsimony_tree
 from cohort.methods.placement import likeliest_clones, losses
@@ -29,6 +29,9 @@ from cohort.model.reads import Reads
 MAX_SAMPLES = 250
 _ENOUGH_VAF, _ENOUGH_VARIANTS = 0.05, 3  # for a follow-up sample to help shape the tree
 _MOSTLY_LOST = 0.7  # of its clone's cells: the variant then says little of that clone's level
+# In a tumor that loses variants, a cluster of this size is as often an unseen loss as a clone.
+# Measured on half of the simulated aneuploid tumors.
+_LOSS_OR_CLONE = 2.3
 _CENSORED_REASON = "it shows only where it passes the caller's limit"
 
 
@@ -141,7 +144,7 @@ def _with_tree(
 ) -> Analysis:
     is_somatic = np.isin(found.roles.roles, roles.SOMATIC)
     lost = None if clustering.lost is None else _widened(clustering.lost, samples.clustered, 0)
-    ordering = _order(patient, samples.ordered, clusters, is_somatic, lost)
+    ordering = _order(patient, samples.ordered, clusters, is_somatic, lost, clustering.is_doubtful)
     tree = ordering.trees[0].tree
     reasons = [ordering.set_aside.get(name) for name in clusters.names]
     is_artefact = np.isin(
@@ -177,7 +180,7 @@ def _with_tree(
 
 
 def _order(
-    patient: Patient, samples: Bools, clusters: Clusters, is_somatic: Bools, lost: Floats | None
+    patient: Patient, samples: Bools, clusters: Clusters, is_somatic: Bools, lost: Floats | None, is_doubtful: bool
 ) -> Ordering:
     """The user's clusters all stand, but an inferred one that is flagged would bend the tree."""
     used = (clusters.of_variants >= 0) & is_somatic
@@ -195,18 +198,22 @@ def _order(
         settings = replace(settings, exclude_clusters=[*settings.exclude_clusters, *absent])
 
     reads = patient.reads
-    if lost is not None:
-        reads = replace(reads, vaf=np.where(lost > _MOSTLY_LOST, np.nan, reads.vaf))
-    is_panel = patient.is_follow_up | (len(used) <= roles.FEW_VARIANTS)
     certainty = np.bincount(members, clusters.probability[used]) / sizes
+    if lost is not None and (lost > _MOSTLY_LOST).any():
+        reads = replace(reads, vaf=np.where(lost > _MOSTLY_LOST, np.nan, reads.vaf))
+        certainty /= 1 + (_LOSS_OR_CLONE / sizes) ** 2
+    is_panel = patient.is_follow_up | (len(used) <= roles.FEW_VARIANTS)
     return order_clones(
         reads.of_variants(used).of_samples(samples),
         members,
         names,
         list(compress(patient.samples, samples)),
         settings,
-        panel_days=np.where(is_panel, patient.days, np.nan)[samples],
-        certainty=np.where(is_inferred & (used.sum() > MOST_FEW), certainty, np.nan),
+        Context(
+            panel_days=np.where(is_panel, patient.days, np.nan)[samples],
+            certainty=np.where(is_inferred & (used.sum() > MOST_FEW), certainty, np.nan),
+            is_doubtful=is_doubtful,
+        ),
     )
 
 

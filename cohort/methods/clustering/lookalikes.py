@@ -59,8 +59,8 @@ def _joins_trunk(clusters: Profiles, trunk: int, is_suspect: Bools, is_regional:
     lowest, _ = clusters.log_ratios(trunk)
     is_gained = clusters.is_above(trunk) & (lowest > np.log(_NEAR_TRUNK))
     is_miscalled = is_suspect & clusters.is_shared & (lowest > np.log(LOWEST_FAKED_RATIO))
-    is_faint = clusters.logs - clusters.logs[trunk] < np.log(_NEAR_TRUNK)
-    is_lost = is_regional & (clusters.absent | ~is_faint).all(axis=1) & ~clusters.absent.all(axis=1)
+    n_near = (clusters.logs - clusters.logs[trunk] > np.log(_NEAR_TRUNK)).sum(axis=1)
+    is_lost = is_regional & (2 * n_near > (~clusters.absent).sum(axis=1))
     return is_gained | is_miscalled | is_lost
 
 

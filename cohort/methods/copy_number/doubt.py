@@ -22,7 +22,7 @@ _ARM_CORRELATION, _ARM_Z = 0.04, 3
 _TWIN_RATIOS, _TWIN_SPREAD, _TWIN_SHARE = (1.35, 2.7), 0.3, 0.05
 
 _REGIONAL_P = 1e-4  # the chance of so many of a cluster's variants on one arm
-_REGIONAL_SHARE, _REGIONAL_ARMS = 0.7, 4
+_REGIONAL_SHARE, _REGIONAL_ARMS = 0.5, 4
 
 
 def is_doubtful(reads: Reads, arms: Ints, overdispersion: float, clusters: Profiles) -> bool:

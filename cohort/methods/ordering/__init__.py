@@ -27,10 +27,23 @@ from cohort.model.settings import Settings
 from cohort.model.tree import NORMAL, Tree
 
 MAX_CLUSTERS = 200
+_DOUBTFUL_CV = 0.15  # of a level under doubtful copy number; tuned on half of the lung patients
 
 
 class NothingToOrderError(CohortError):
     """The patient has no clonal tree, and that is no failure."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """What is known of the samples and clusters besides their reads."""
+
+    panel_days: Floats | None = None
+    """The day of each sample that is a visit with a gene panel, else NaN."""
+    certainty: Floats | None = None
+    """For each inferred cluster, the mean probability of its variants. NaN if taken as given."""
+    is_doubtful: bool = False
+    """Copy number seems far off."""
 
 
 @dataclass(frozen=True)
@@ -76,8 +89,7 @@ def order_clones(
     names: Sequence[str],
     samples: Sequence[str],
     settings: Settings,
-    panel_days: Floats | None = None,
-    certainty: Floats | None = None,
+    context: Context | None = None,
 ) -> Ordering:
     """Rank the clone trees of one patient.
 
@@ -87,9 +99,7 @@ def order_clones(
         names: The clusters' names.
         samples: The name of each column of `reads`.
         settings: The patient's.
-        panel_days: The day of each sample that is a visit with a gene panel, else NaN.
-        certainty: For each inferred cluster, the mean probability of its variants. NaN for a
-            cluster that is taken as given.
+        context: By default the clusters are taken as given, and no sample is a panel.
 
     Returns:
         The trees, and what follows from the best one. Clusters that the settings exclude, and
@@ -99,8 +109,9 @@ def order_clones(
         NothingToOrderError: No cluster or no sample is left.
         CohortError: There are too many clusters, or the founder that was set is not in use.
     """
-    problem = _pose(reads, clusters, names, samples, settings, panel_days)
-    certainty = np.full(len(names), np.nan) if certainty is None else certainty
+    context = context or Context()
+    problem = _pose(reads, clusters, names, samples, settings, context)
+    certainty = np.full(len(names), np.nan) if context.certainty is None else context.certainty
     selection = select(problem, ~np.isnan(certainty), reads.purity)
     problem = selection.problem
     trust = (np.nan_to_num(certainty, nan=1) * (1 - selection.artefact_chance))[problem.clusters]
@@ -151,17 +162,17 @@ def _pose(
     names: Sequence[str],
     samples: Sequence[str],
     settings: Settings,
-    panel_days: Floats | None,
+    context: Context,
 ) -> Problem:
     if len(names) > MAX_CLUSTERS:
         raise CohortError(f"{len(names)} clusters is past the limit of {MAX_CLUSTERS}")
     if settings.founder and settings.founder not in set(names) - set(settings.exclude_clusters):
         raise CohortError(f"the founder is set to {settings.founder}, which is no cluster in use")
-    levels = cluster_levels(reads, clusters, settings)
+    levels = cluster_levels(reads, clusters, settings, _DOUBTFUL_CV * context.is_doubtful)
     everything = Problem(
         levels=levels,
         sizes=np.bincount(clusters),
-        barred=unfounded_ancestry(levels, panel_days),
+        barred=unfounded_ancestry(levels, context.panel_days),
         settings=settings,
         founder=names.index(settings.founder) if settings.founder else None,
         clusters=np.arange(len(names)),

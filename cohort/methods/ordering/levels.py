@@ -59,10 +59,11 @@ class _Pooled:
     stated_sd: Floats
 
 
-def cluster_levels(reads: Reads, clusters: Ints, settings: Settings) -> Levels:
+def cluster_levels(reads: Reads, clusters: Ints, settings: Settings, cv: float = 0) -> Levels:
     """The level of every cluster in every sample, with `settings.resamples` draws of each.
 
-    `clusters` numbers each variant's cluster from 0, with no number unused.
+    `clusters` numbers each variant's cluster from 0, with no number unused. `cv` is error that
+    a cluster's variants share, and resampling so cannot see, as a share of the level.
     """
     rng = np.random.default_rng(settings.seed)
     variants = prevalence(reads)
@@ -74,7 +75,7 @@ def cluster_levels(reads: Reads, clusters: Ints, settings: Settings) -> Levels:
     pooled = _pool(reads, variants, groups)
     added_sd = _lacking_sd(draws.var(axis=2), pooled, variants.from_ccf)
     noise = rng.standard_normal((len(groups), 1, settings.resamples), np.float32)
-    draws += added_sd[..., None] * noise
+    draws += np.hypot(added_sd, cv * center, dtype=np.float32)[..., None] * noise
 
     measured = ~np.isnan(center)
     present = pooled.vaf >= settings.min_cluster_vaf
