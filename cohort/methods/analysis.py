@@ -180,7 +180,12 @@ def _with_tree(
 
 
 def _order(
-    patient: Patient, samples: Bools, clusters: Clusters, is_somatic: Bools, lost: Floats | None, is_doubtful: bool
+    patient: Patient,
+    samples: Bools,
+    clusters: Clusters,
+    is_somatic: Bools,
+    lost: Floats | None,
+    is_doubtful: bool,
 ) -> Ordering:
     """The user's clusters all stand, but an inferred one that is flagged would bend the tree."""
     used = (clusters.of_variants >= 0) & is_somatic
@@ -199,8 +204,10 @@ def _order(
 
     reads = patient.reads
     certainty = np.bincount(members, clusters.probability[used]) / sizes
-    if lost is not None and (lost > _MOSTLY_LOST).any():
-        reads = replace(reads, vaf=np.where(lost > _MOSTLY_LOST, np.nan, reads.vaf))
+    is_lost = np.False_ if lost is None else lost > _MOSTLY_LOST
+    if is_lost.any():
+        reads = replace(reads, vaf=np.where(is_lost, np.nan, reads.vaf))
+    if is_lost.any() or is_doubtful:
         certainty /= 1 + (_LOSS_OR_CLONE / sizes) ** 2
     is_panel = patient.is_follow_up | (len(used) <= roles.FEW_VARIANTS)
     return order_clones(

@@ -96,13 +96,16 @@ def find_trunk(clusters: Profiles, is_doubtful: bool = False) -> int | None:
             return int(shared[distance.argmin()])
 
     from_top = shared[np.argsort(-height, kind="stable")].tolist()
-    plausible = (c for c in from_top if not (clusters.is_above_diploid[c] or _is_gain(clusters, c)))
+    plausible = (
+        c for c in from_top if not (clusters.is_above_diploid[c] or _is_stray(clusters, c))
+    )
     return next(plausible, from_top[0])
 
 
-def _is_gain(clusters: Profiles, cluster: int) -> bool:
-    """It is small, and above a large cluster by one factor in every one of several samples."""
+def _is_stray(clusters: Profiles, cluster: int) -> bool:
+    """It is small, and a large cluster overtakes it somewhere, or is below it by one factor."""
     lowest, highest = clusters.log_ratios(cluster)
-    is_below = (highest < -_GAINED_RATIO) & (highest - lowest < _STEADY_SPREAD)
-    is_larger = _SMALL_SHARE * clusters.sizes > clusters.sizes[cluster]
-    return clusters.levels.shape[1] > 1 and bool((clusters.is_shared & is_below & is_larger).any())
+    is_steadily_below = (highest < -_GAINED_RATIO) & (highest - lowest < _STEADY_SPREAD)
+    is_steadily_below &= clusters.levels.shape[1] > 1
+    is_larger = clusters.is_shared & (_SMALL_SHARE * clusters.sizes > clusters.sizes[cluster])
+    return bool((is_larger & (is_steadily_below | clusters.is_above(cluster))).any())

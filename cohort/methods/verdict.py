@@ -61,6 +61,12 @@ def judge(ordering: Ordering, is_inferred: bool, is_doubtful: bool, has_copies: 
             f"clone {listed(suspects.tolist(), 3)} is in every sample, and may be an artefact",
             "Look for its variants in the normal, or sequence another region",
         )
+    if is_inferred and len(ordering.samples) == 1:
+        return Verdict(
+            "uncertain",
+            "one sample cannot tell apart clones that have the same share of it",
+            "Sequence another region or visit",
+        )
     below = ~is_origin if not is_origin.all() else is_origin
     if np.average(support[below], weights=sizes[below]) < _SOUND_SUPPORT:
         weakest = np.argsort((support - 1) * sizes, kind="stable")

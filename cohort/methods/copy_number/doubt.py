@@ -20,6 +20,8 @@ _ANEUPLOID_SHARE = 0.1  # of the sites, from which the given copy number is more
 _SHARED_VAF = 0.01
 _ARM_CORRELATION, _ARM_Z = 0.04, 3
 _TWIN_RATIOS, _TWIN_SPREAD, _TWIN_SHARE = (1.35, 2.7), 0.3, 0.05
+_TWIN_SAMPLES = 3  # in so many, a true subclone seldom keeps one share of the tumor
+_ABOVE_PURITY = 1.2
 
 _REGIONAL_P = 1e-4  # the chance of so many of a cluster's variants on one arm
 _REGIONAL_SHARE, _REGIONAL_ARMS = 0.5, 4
@@ -27,13 +29,24 @@ _REGIONAL_SHARE, _REGIONAL_ARMS = 0.5, 4
 
 def is_doubtful(reads: Reads, arms: Ints, overdispersion: float, clusters: Profiles) -> bool:
     """`arms` numbers each variant's chromosome arm from 0, or is -1."""
-    if overdispersion < _OVERDISPERSED or (reads.var_read_prob > 0).all():
+    if (reads.var_read_prob > 0).all():
         return False
-    sites = Sites.of(reads)
-    if ((sites.major != 1) | (sites.minor != 1)).mean() < _ANEUPLOID_SHARE:
+    sites, is_noisy = Sites.of(reads), overdispersion > _OVERDISPERSED
+    if ((sites.major != 1) | (sites.minor != 1)).mean() >= _ANEUPLOID_SHARE:
+        is_rounded = (np.nan_to_num(reads.major_cn) % 1 == 0).all()
+        return bool(is_noisy and (is_rounded or overdispersion > _FAR_OVERDISPERSED))
+    if is_noisy:
         return _arms_stray_together(reads.vaf_or_half_ccf(), arms) or _has_twins(clusters)
-    is_rounded = (np.nan_to_num(reads.major_cn) % 1 == 0).all()
-    return bool(is_rounded or overdispersion > _FAR_OVERDISPERSED)
+    return _has_twins(clusters) and (
+        _outgrows_tumor(clusters) or len(clusters.purity) >= _TWIN_SAMPLES
+    )
+
+
+def _outgrows_tumor(clusters: Profiles) -> bool:
+    """A sizeable cluster is in more cells than the sample's purity allows."""
+    sizeable = clusters.sizes > _TWIN_SHARE * clusters.sizes.sum()
+    is_above = (clusters.levels > _ABOVE_PURITY * clusters.purity).all(axis=1)
+    return bool((sizeable & (is_above | clusters.is_above_diploid)).any())
 
 
 def _arms_stray_together(vaf: Floats, arms: Ints) -> bool:

@@ -112,7 +112,7 @@ def order_clones(
     context = context or Context()
     problem = _pose(reads, clusters, names, samples, settings, context)
     certainty = np.full(len(names), np.nan) if context.certainty is None else context.certainty
-    selection = select(problem, ~np.isnan(certainty), reads.purity)
+    selection = select(problem, ~np.isnan(certainty), reads.purity, context.is_doubtful)
     problem = selection.problem
     trust = (np.nan_to_num(certainty, nan=1) * (1 - selection.artefact_chance))[problem.clusters]
     cluster_names, sample_names = np.array(names, dtype=object), np.array(samples, dtype=object)

@@ -30,7 +30,7 @@ class Selection:
     """For each cluster of the patient."""
 
 
-def select(problem: Problem, is_inferred: Bools, purity: Floats) -> Selection:
+def select(problem: Problem, is_inferred: Bools, purity: Floats, is_doubtful: bool) -> Selection:
     """`is_inferred` is for each cluster, and `purity` for each sample, or NaN."""
     set_aside: dict[int, str] = {}
     chances = np.zeros(len(problem.sizes))
@@ -46,7 +46,7 @@ def select(problem: Problem, is_inferred: Bools, purity: Floats) -> Selection:
     if problem.sizes.max() < _SURE_TRUNK and not is_inferred.any():
         return Selection(problem, set_aside, chances)
     profiles = _profiles(problem, purity)
-    place = find_trunk(profiles) if profiles.levels.size else None
+    place = find_trunk(profiles, is_doubtful) if profiles.levels.size else None
     trunk = None if place is None else int(problem.clusters[place])
     if place is not None and problem.founder is None and profiles.sizes[place] >= _SURE_TRUNK:
         is_smaller = profiles.sizes < profiles.sizes[place]
@@ -59,9 +59,9 @@ def select(problem: Problem, is_inferred: Bools, purity: Floats) -> Selection:
     if len(tiny) > _HARMLESS_TINY or (len(tiny) and not _passes(problem)):
         problem = without(tiny, TINY)
 
-    if trunk is not None and is_inferred.any():
+    if place is not None and is_inferred.any() and not _has_rival(profiles, place):
         is_shared = problem.levels.present[:, problem.samples].all(axis=1)
-        is_suspect = is_inferred & is_shared & (np.arange(len(chances)) != trunk)
+        is_suspect = is_inferred & is_shared & (problem.sizes < problem.sizes[trunk])
         chances[problem.clusters] = artefact_chances(
             problem.search(),
             np.flatnonzero(is_suspect[problem.clusters]).tolist(),
@@ -80,6 +80,12 @@ def _profiles(problem: Problem, purity: Floats) -> Profiles:
         sizes=problem.sizes[problem.clusters],
         purity=np.where(levels.from_ccf, 1, purity)[problem.samples],
     )
+
+
+def _has_rival(clusters: Profiles, trunk: int) -> bool:
+    """A cluster that is not in every sample is above the trunk, so there may be several origins."""
+    is_sizeable = clusters.sizes >= _SURE_TRUNK
+    return bool((clusters.is_above(trunk) & ~clusters.is_shared & is_sizeable).any())
 
 
 def _tiny(problem: Problem, is_inferred: Bools, trunk: int | None) -> Ints:
