@@ -139,3 +139,41 @@ FROM losses JOIN patients USING (patient_id) JOIN variants USING (patient_id, va
 CREATE OR REPLACE VIEW variant_placements AS
 SELECT patient, variant, clone, probability
 FROM likeliest_clones JOIN patients USING (patient_id) JOIN variants USING (patient_id, variant_id);
+
+CREATE OR REPLACE VIEW clone_losses AS
+SELECT patient, clone, count(*) AS n_lost,
+    coalesce(list_sort(list(DISTINCT coalesce(own.gene, variant)) FILTER (is_driver)), []) AS drivers
+FROM variant_losses JOIN variant_clusters AS own USING (patient, variant)
+GROUP BY patient, clone;
+
+-- The drivers outside a patient's best clonal tree. One counts as placed if its likeliest clone is
+-- at least as likely as all else together.
+CREATE OR REPLACE VIEW driver_placements AS
+WITH clones AS (
+    SELECT patient, node AS cluster FROM tree_edges WHERE trees = 'clonal' AND rank = 1
+), outside AS (
+    SELECT patient, variant, coalesce(gene, variant) AS driver, role, reason AS why_unassigned
+    FROM (FROM variant_clusters WHERE is_driver)
+    SEMI JOIN clones USING (patient)
+    ANTI JOIN clones USING (patient, cluster)
+)
+SELECT patient, variant, driver, clone, probability,
+    coalesce(probability >= 0.5 AND role IN ('tumor', 'clonal_hematopoiesis'), false) AS is_placed,
+    CASE
+        WHEN is_placed THEN NULL
+        WHEN role NOT IN ('tumor', 'clonal_hematopoiesis') THEN 'its role is ' || role
+        WHEN clone NOTNULL THEN 'no clone is likely enough'
+        ELSE coalesce(why_unassigned, 'not seen in the samples of the tree')
+    END AS reason
+FROM outside LEFT JOIN variant_placements USING (patient, variant);
+
+-- What people see beside a node: its drivers, then those placed on it, each with a question mark.
+CREATE OR REPLACE VIEW node_labels AS
+SELECT patient, trees, node, string_agg(drivers, ', ' ORDER BY is_likely, drivers) AS drivers
+FROM (
+    SELECT patient, trees, node, drivers, false AS is_likely FROM node_drivers
+    UNION
+    SELECT patient, unnest(['clonal', 'pruned']), clone, driver || '?', true
+    FROM driver_placements WHERE is_placed
+)
+GROUP BY patient, trees, node;

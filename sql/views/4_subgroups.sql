@@ -18,8 +18,12 @@ WITH members AS (
         round(avg(trunk_share), 6) AS trunk_share, round(avg(n_branches), 6) AS n_branches,
         round(avg(depth), 6) AS depth, round(avg(confidence), 6) AS confidence,
         arg_min(patient, (distance, patient)) AS typical_patient,
-        list(patient ORDER BY patient) AS patients, note
+        list(patient ORDER BY patient) AS patients, note,
+        count(*) FILTER (verdict = 'sound') AS n_sound,
+        count(*) FILTER (verdict = 'uncertain') AS n_uncertain,
+        count(*) FILTER (verdict = 'conflict') AS n_conflict
     FROM patient_subgroups JOIN groupings USING (name) JOIN tree_shapes USING (patient, trees)
+    LEFT JOIN (SELECT patient_id, 'clonal' AS trees, verdict FROM current_analyses) USING (patient_id, trees)
     GROUP BY ALL
 )
 SELECT name, subgroup, trees, n_patients,
@@ -28,7 +32,8 @@ SELECT name, subgroup, trees, n_patients,
         CASE WHEN n_branches >= 3.5 THEN 'bushy' WHEN n_branches >= 1.5 THEN 'branched' ELSE 'linear' END,
         CASE WHEN depth >= 3.5 THEN 'deep' WHEN depth < 2.5 THEN 'shallow' END
     ) AS description,
-    trunk_share, n_branches, depth, variance, confidence, typical_patient, patients, note
+    trunk_share, n_branches, depth, variance, confidence, typical_patient, patients, note,
+    n_sound, n_uncertain, n_conflict
 FROM members JOIN (
     SELECT name, subgroup, round(sum(variance), 9) AS variance FROM subgroup_mean_trees GROUP BY ALL
 ) USING (name, subgroup);
@@ -51,8 +56,10 @@ FROM shares WHERE of_old > 0.5 GROUP BY name, run_id, subgroup HAVING count(*) >
 
 CREATE OR REPLACE VIEW patient_drivers AS
 SELECT DISTINCT patient, trees, node, driver FROM (
-    SELECT patient, 'clonal' AS trees, cluster AS node, coalesce(gene, variant) AS driver
-    FROM variant_clusters WHERE is_driver
+    SELECT patient, 'clonal' AS trees,
+        CASE WHEN is_placed THEN clone WHEN is_placed ISNULL THEN cluster END AS node,
+        coalesce(gene, variant) AS driver
+    FROM (FROM variant_clusters WHERE is_driver) LEFT JOIN driver_placements USING (patient, variant)
     UNION ALL
     SELECT patient, trees, node, unnest(regexp_split_to_array(trim(drivers), '\s*[,;]\s*'))
     FROM node_drivers WHERE trees = 'imported'
