@@ -63,7 +63,8 @@ def test_many_small_clusters_leave_the_shape_uncertain(cohort, case, run):
     case("many_small.tsv")
     trees = rows(cohort, "clone_trees", "DISTINCT rank, probability, passes_sum_rule")
     assert len(trees) > 10 and all(passes and p < 0.5 for _, p, passes in trees)
-    assert "The shape is uncertain. Well supported: normal>1" in run("tree", "many_small").out
+    said = run("tree", "many_small").out
+    assert "Tree verdict: uncertain" in said and "Well supported: normal>1" in said
 
 
 def test_crossing_clusters_are_named_with_their_remedy(cohort, case, run):

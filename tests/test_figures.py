@@ -31,9 +31,11 @@ def test_every_kind_is_legible_for_every_case(cohort, cases, case):
     [path] = (path for path in cases.iterdir() if path.stem == case)
     cohort.import_(path, cases / "visits.tsv")
     [patient] = cohort.update()["patient"]
+    has_positions = cohort.sql("SELECT count(pos) FROM variant_clusters").item() > 0
     for kind in OF_PATIENT:
         figure = cohort.plot(kind, patient)
-        assert not figure.reason and illegible(figure) == [], kind
+        assert illegible(figure) == [], kind
+        assert bool(figure.reason) == (kind == "genome" and not has_positions), kind
 
 
 def test_a_crowded_patient_is_legible(cohort):
@@ -64,12 +66,12 @@ def test_a_patient_with_only_a_tree_is_never_refused(cohort, run, write):
 def test_names_stay_text(cohort):
     patient, sample, clone = NAMES
     rows = [
-        f"{name}\t{own}\t{day}\tv{n}\t{label}\t{label}\ttrue\t{vaf}"
+        f"{name}\t{own}\t{day}\tv{n}\t{label}\t{label}\ttrue\t{vaf}\t1\t{n + 1}"
         for name in (patient, clone)
         for day, own in enumerate((sample, clone))
         for n, (label, vaf) in enumerate([(clone, 0.4), (clone, 0.42), ("_x", 0.2), ("_x", 0.21)])
     ]
-    header = "patient\tsample\tday\tvariant\tcluster\tgene\tis_driver\tvaf"
+    header = "patient\tsample\tday\tvariant\tcluster\tgene\tis_driver\tvaf\tchr\tpos"
     Path("p.tsv").write_text("\n".join([header, *rows]))
     cohort.import_("p.tsv", units="fraction")
     cohort.recluster()

@@ -78,7 +78,7 @@ class Outputs(PatientQuestions):
             output: A PNG, SVG or PDF file to write too.
             ax: Your own axes to draw on.
             rank, trees, pruned: Which tree `tree` and `branches` show, as for `Cohort.tree`.
-            samples: Those that `pairs` shows, or the source of seeding in a tree.
+            samples: Those that `pairs` or `genome` shows, or the source of seeding in a tree.
             name: The grouping, for the kinds that show the cohort.
 
         Returns:
@@ -94,6 +94,8 @@ class Outputs(PatientQuestions):
         with self._snapshot() as now, now._results(patient) as db:
             if patient is None:
                 subject: job.Subject = job.overview(db, name)
+            elif kind == "genome":
+                subject = job.with_loci(db, job.portrait(db, patient, "clonal", rank, chosen))
             elif kind in job.WITHOUT_TREE:
                 subject = job.portrait(db, patient, "clonal", rank, chosen)
             else:

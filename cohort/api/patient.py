@@ -36,7 +36,8 @@ class PatientQuestions(Base):
 
         Returns:
             patient, trees, rank, probability, passes_sum_rule, clone, parent, n_variants, support,
-            drivers. Parsimony and imported trees have `length` in place of `n_variants`.
+            drivers, verdict. A driver with `?` is outside the tree: see `placements`. Parsimony and
+            imported trees have `length` in place of `n_variants`, and no verdict.
 
         Raises:
             UsageError: There is no such patient or tree.
@@ -81,13 +82,45 @@ class PatientQuestions(Base):
             patient: Their name.
 
         Returns:
-            patient, cluster, n_variants, in_tree, flags, drivers; and genes, which lists all the
-            variants of a patient who has few.
+            patient, cluster, n_variants, in_tree, flags, drivers; genes, which lists all the
+            variants of a patient who has few; and role, which is `tumor` if any variant's is.
 
         Raises:
             UsageError: The patient does not exist.
         """
         return self._answer(patient, query("api/clusters"))
+
+    @public
+    def placements(self, patient: str) -> pl.DataFrame:
+        """The drivers outside the best tree, each with its likeliest clone.
+
+        Args:
+            patient: Their name.
+
+        Returns:
+            The columns of the view `driver_placements`.
+
+        Raises:
+            UsageError: The patient does not exist.
+        """
+        own = "FROM driver_placements WHERE patient = $patient ORDER BY driver, variant"
+        return self._answer(patient, own)
+
+    @public
+    def losses(self, patient: str) -> pl.DataFrame:
+        """How many variants were lost in each clone of the best tree, and which drivers.
+
+        Args:
+            patient: Their name.
+
+        Returns:
+            The columns of the view `clone_losses`.
+
+        Raises:
+            UsageError: The patient does not exist.
+        """
+        own = "FROM clone_losses WHERE patient = $patient ORDER BY natural_order(clone)"
+        return self._answer(patient, own)
 
     @public
     def conflicts(self, patient: str) -> pl.DataFrame:
@@ -114,7 +147,7 @@ class PatientQuestions(Base):
             source: The seeding sample; by default the earliest, or the primary.
 
         Returns:
-            patient, source_sample, target_sample, seeding, clones.
+            patient, source_sample, target_sample, seeding, clones, verdict.
 
         Raises:
             UsageError: The patient has no clonal tree, or the source holds no tumor.

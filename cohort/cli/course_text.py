@@ -14,7 +14,9 @@ _WIDE = 8  # samples that the table of clones or genes shows
 _KEY = "< is a detection limit, and ? is not measured."
 
 
-def draw_course(course: pl.DataFrame, details: dict[str, pl.DataFrame], mark: str) -> str:
+def draw_course(
+    course: pl.DataFrame, details: dict[str, pl.DataFrame], mark: str, verdict: str
+) -> str:
     """From `Cohort.monitor` and `Cohort.monitor_details`. The mark follows the first sentence."""
     first, summary = course.row(0, named=True), details["summary"].row(0, named=True)
     opening = [summary["sentence"] + mark, summary["not_counted"]]
@@ -30,7 +32,7 @@ def draw_course(course: pl.DataFrame, details: dict[str, pl.DataFrame], mark: st
     if levels and shown != samples:
         key += f"\nThey are shown for the first sample and the last {_WIDE - 1}."
     notes = [key, *_notes(course, details), summary["assumed"], "For research use only."]
-    blocks = [opening, [title], [_timeline(course, details)], [levels], notes]
+    blocks = [opening, [title, verdict], [_timeline(course, details)], [levels], notes]
     return "\n\n".join("\n".join(filter(None, lines)) for lines in blocks if any(lines))
 
 

@@ -25,11 +25,13 @@ from cohort.cli.app import (
 )
 from cohort.cli.output import Format, progress, say, show
 from cohort.cli.questions import show_course, show_subgroups, show_tree
+from cohort.cli.verdicts import say_tally, say_verdict
 from cohort.model.errors import UsageError
 from cohort.model.grouping import Lengths, Method
 from cohort.model.phrases import listed, plural
 from cohort.model.settings import TIMEOUT_SECONDS, check_name
 from cohort.model.tree import Kind
+from cohort.outputs.exports.kinds import OF_TREES
 
 if TYPE_CHECKING:
     import polars as pl
@@ -211,6 +213,11 @@ def export(
         print("\n".join(exported["newick"]))
     else:
         show(exported, format)
+    if what in OF_TREES and trees in (None, "clonal"):
+        if patient is None:
+            say_tally(cohort.patients())
+        else:
+            say_verdict(cohort.patients(patient))
 
 
 @command()

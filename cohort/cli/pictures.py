@@ -39,7 +39,7 @@ def plot(
     trees: TreesOption = None,
     pruned: PrunedOption = False,
     sample: Annotated[
-        list[str] | None, Option(help="Those of pairs, or the source of seeding.")
+        list[str] | None, Option(help="Those of pairs or genome, or the source of seeding.")
     ] = None,
     name: NameOption = "main",
 ) -> None:

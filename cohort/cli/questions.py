@@ -18,6 +18,9 @@ from cohort.cli.app import (
     open_cohort,
 )
 from cohort.cli.output import Format, out_of_date, say, show
+from cohort.cli.verdicts import say_members, say_tally, say_verdict
+from cohort.model.roles import TUMOR
+from cohort.model.verdicts import verdict_line
 
 if TYPE_CHECKING:
     import polars as pl
@@ -30,7 +33,10 @@ command = partial(app.command, rich_help_panel="Questions")
 @command()
 def status(context: Context, format: FormatOption = "table") -> None:
     """What is stored, stale, failed or flagged, and why."""
-    show(open_cohort(context).status(), format)
+    with open_cohort(context)._snapshot() as now:
+        counts, statuses = now.status(), now.patients()
+    show(counts, format)
+    say_tally(statuses)
 
 
 @command()
@@ -38,7 +44,15 @@ def patients(
     context: Context, names: PatientsArgument = None, format: FormatOption = "table"
 ) -> None:
     """A row for each patient."""
-    show(open_cohort(context).patients(*names or []), format)
+    found = open_cohort(context).patients(*names or [])
+    if format != "table":
+        return show(found, format)
+    brief = found.drop("note", "verdict_reason", "verdict_remedy")
+    show(brief.with_columns(found["note"]), format)  # the note is long, so it goes last
+    if not names:
+        return say_tally(found)
+    for row in found.drop_nulls("verdict").iter_rows(named=True):
+        say(f"{row['patient']}: {verdict_line(row)}")
 
 
 @command()
@@ -57,34 +71,49 @@ def tree(
 
 
 def show_tree(cohort: "Cohort", patient: str, format: Format, **options: Any) -> None:
-    from cohort.cli.tree_text import draw_trees, explain_conflicts, explain_flags
+    from cohort.cli import tree_text as text
 
     with cohort._snapshot() as now:
-        edges, status = now.tree(patient, **options), now.patients(patient).row(0, named=True)
-        fractions, clusters = now.fractions(patient), now.clusters(patient)
-        fails = edges["passes_sum_rule"][0] is False
-        why = fails and explain_conflicts(now.conflicts(patient), now.config(patient), clusters)
+        edges = now.tree(patient, **options)
+        around = text.Surroundings(
+            status=now.patients(patient).row(0, named=True),
+            fractions=now.fractions(patient),
+            clusters=now.clusters(patient),
+            placements=now.placements(patient),
+            losses=now.losses(patient),
+        )
+        notes = text.explain_tree(around) if "n_variants" in edges else []
+        if edges["passes_sum_rule"][0] is False:
+            conflicts, settings = now.conflicts(patient), now.config(patient)
+            notes.append(text.explain_conflicts(conflicts, settings, around.clusters))
     if format == "table":
-        print(draw_trees(edges, fractions, clusters, status))
+        print(text.draw_trees(edges, around))
     else:
         show(edges, format)
-    if why:
-        (print if format == "table" else say)(why)
+    for note in notes:
+        (print if format == "table" else say)(note)
     if edges["trees"][0] == "clonal":
-        for line in explain_flags(clusters):
+        for line in text.explain_flags(around.clusters):
             say(line)
 
 
 @command()
 def clusters(context: Context, patient: PatientArgument, format: FormatOption = "table") -> None:
     """A patient's clusters with their flags, and why any variants are in none."""
-    found = open_cohort(context).clusters(patient)
+    from cohort.outputs.tree_notes import placement_lines
+
+    with open_cohort(context)._snapshot() as now:
+        found, placements = now.clusters(patient), now.placements(patient)
+    if format == "table" and (found["role"] == TUMOR).all():
+        found = found.drop("role")
     if format == "table":  # only few variants are listed, and then the drivers may repeat them
         if found["genes"].is_null().all():
             found = found.drop("genes")
         elif found["genes"].eq_missing(found["drivers"]).all():
             found = found.drop("drivers")
     show(found, format)
+    for line in placement_lines(placements):
+        say(line)
 
 
 @command()
@@ -97,7 +126,10 @@ def seeding(
     format: FormatOption = "table",
 ) -> None:
     """Which clones seeded each later sample, and whether one did or several."""
-    show(open_cohort(context).seeding(patient, source=source), format)
+    with open_cohort(context)._snapshot() as now:
+        seeds, statuses = now.seeding(patient, source=source), now.patients(patient)
+    show(seeds.drop("verdict") if format == "table" else seeds, format)
+    say_verdict(statuses)
 
 
 @command()
@@ -118,10 +150,13 @@ def show_course(cohort: "Cohort", patient: str, format: Format, as_of: str | Non
         course = now.monitor(patient, as_of=as_of)
         details = now.monitor_details(patient, as_of=as_of) if format == "table" else {}
         status = now.patients(patient).row(0, named=True)
+    mark, verdict = ("", "") if as_of else (out_of_date(status), verdict_line(status))
     if format == "table":
-        print(draw_course(course, details, "" if as_of else out_of_date(status)))
+        print(draw_course(course, details, mark, verdict))
     else:
         show(course, format)
+        if verdict:
+            say(verdict)
     if not as_of and status["state"] == "current" and status["note"]:
         command = "clusters" if course["clone"].has_nulls() else "tree"
         say(f"Note: {status['note']}. See `cohort {command}`.")
@@ -156,7 +191,10 @@ def panel(
     format: FormatOption = "table",
 ) -> None:
     """The variants that best track every clone of a patient, for the next assay."""
-    show(open_cohort(context).panel(patient, size), format)
+    with open_cohort(context)._snapshot() as now:
+        variants, statuses = now.panel(patient, size), now.patients(patient)
+    show(variants, format)
+    say_verdict(statuses)
 
 
 @command()
@@ -166,8 +204,11 @@ def subgroups(context: Context, name: NameOption = "main", format: FormatOption 
 
 
 def show_subgroups(summary: "pl.DataFrame", format: Format) -> None:
-    brief = summary.drop("name", "trees", "variance", "note")
+    brief = summary.drop(
+        "name", "trees", "variance", "note", "n_sound", "n_uncertain", "n_conflict"
+    )
     show(brief if format == "table" else summary, format)
+    say_members(summary)
     for note in summary["note"].drop_nulls().unique():
         say(f"Note: {note}.")
 
@@ -184,12 +225,15 @@ def associate(
     """Test subgroups against sampling, attributes, survival and drivers."""
     cohort = open_cohort(context)
     if order:
-        return show(cohort.driver_order(), format)
-    tests = cohort.associate(name)
+        show(cohort.driver_order(), format)
+        return say_tally(cohort.patients())
+    with cohort._snapshot() as now:
+        tests, summary = now.associate(name), now.subgroups(name)
     show(tests, format)
     if format == "table" and len(orders := cohort.driver_order()):
         print(f"\nThe commonest orders of drivers (--order lists all {len(orders):,}):")
         show(orders.head(10), format)
+    say_members(summary)
     if (tests.filter(kind="sampling")["p"].item() or 1) < 0.05:
         say(
             "Note: the subgroups differ in their number of samples. More samples give bushier "
@@ -216,7 +260,14 @@ def similar(
     format: FormatOption = "table",
 ) -> None:
     """The patients whose trees are nearest in shape."""
-    show(open_cohort(context).similar(patient, n, trees=trees), format)
+    with open_cohort(context)._snapshot() as now:
+        nearest = now.similar(patient, n, trees=trees)
+        statuses = now.patients(patient, nearest["patient"])
+    show(nearest, format)
+    own = statuses.filter(patient=patient)
+    if trees in (None, "clonal") and own["verdict"].item():
+        say_verdict(own)
+        say_tally(statuses.remove(patient=patient), "those listed")
 
 
 @command()

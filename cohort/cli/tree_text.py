@@ -1,28 +1,47 @@
 """Trees drawn in the terminal."""
 
 import shlex
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
 from cohort.cli.output import out_of_date, table
 from cohort.model.phrases import clone_name, listed, plural
+from cohort.model.roles import CLONAL_HEMATOPOIESIS
 from cohort.model.settings import as_text
 from cohort.model.tree import NORMAL, Tree
+from cohort.model.verdicts import verdict_line
+from cohort.outputs.tree_notes import NOT_TUMOR, hematopoiesis_note, loss_marks, placement_lines
 
 _CERTAIN = 0.9  # the probability of a shape, or the support of an edge, that needs no warning
 _MOST_SAMPLES = 12
 _MOST_CONFLICTS = 8
+_MOST_CLUSTERS = 10  # that a line names
 _SMALL, _LARGE = 5, 100  # variants of a cluster
 
 
-def draw_trees(
-    edges: pl.DataFrame, fractions: pl.DataFrame, clusters: pl.DataFrame, status: dict[str, Any]
-) -> str:
-    """`edges` is from `Cohort.tree`, and `status` is the patient's row of `Cohort.patients`."""
-    names = _names(clusters) if "n_variants" in edges else {}
+@dataclass(frozen=True, kw_only=True)
+class Surroundings:
+    """What is shown with a tree. Each frame is from the API's call of its name."""
+
+    status: dict[str, Any]
+    """The patient's row of `Cohort.patients`."""
+    fractions: pl.DataFrame
+    clusters: pl.DataFrame
+    placements: pl.DataFrame
+    losses: pl.DataFrame
+
+
+def draw_trees(edges: pl.DataFrame, around: Surroundings) -> str:
+    """`edges` is from `Cohort.tree`."""
     trees = edges.partition_by("rank", maintain_order=True)
-    return "\n\n".join(_draw(tree, fractions, names, status) for tree in trees)
+    return "\n\n".join(_draw(tree, around) for tree in trees)
+
+
+def explain_tree(around: Surroundings) -> list[str]:
+    """What holds for each of the patient's clonal trees, in any format."""
+    return list(filter(None, [*placement_lines(around.placements), verdict_line(around.status)]))
 
 
 def _names(clusters: pl.DataFrame) -> dict[str, str]:
@@ -31,16 +50,21 @@ def _names(clusters: pl.DataFrame) -> dict[str, str]:
     return {cluster: clone_name(cluster, genes) for cluster, genes in named}
 
 
+def _hematopoiesis(clusters: pl.DataFrame) -> list[str]:
+    return clusters.filter("in_tree", role=CLONAL_HEMATOPOIESIS)["cluster"].to_list()
+
+
 def _with_genes(cluster: str, names: dict[str, str]) -> str:
     """The id stays, since settings take it."""
     return f"{cluster} ({names[cluster]})" if cluster in names else cluster
 
 
-def _draw(
-    edges: pl.DataFrame, fractions: pl.DataFrame, names: dict[str, str], status: dict[str, Any]
-) -> str:
+def _draw(edges: pl.DataFrame, around: Surroundings) -> str:
+    fractions, status = around.fractions, around.status
     first = edges.row(0, named=True)
     is_clonal = "n_variants" in edges
+    names = _names(around.clusters) if is_clonal else {}
+    hematopoiesis = _hematopoiesis(around.clusters) if is_clonal else []
     size = "n_variants" if is_clonal else "length"
     order, lines = branches(Tree.from_edges(edges.select("parent", "clone", size).rows()))
     rows = edges[order].select("clone", size, pl.col("support").round(2), "drivers")
@@ -59,8 +83,21 @@ def _draw(
             if len(samples) > _MOST_SAMPLES
             else ""
         )
-        notes.insert(0, f"Percentages are clone fractions, in the samples that hold tumor{shown}.")
-    labels = pl.Series([_with_genes(clone, names) for clone in rows["clone"]])
+        held = "any clone" if hematopoiesis else "tumor"
+        key = f"Percentages are clone fractions, in the samples that hold {held}{shown}."
+        notes = [key, hematopoiesis_note(hematopoiesis), *notes]
+    if is_clonal and first["rank"] == 1:
+        marks = loss_marks(around.losses)
+        lost = pl.Series("losses", [marks.get(clone) for clone in rows["clone"]], pl.String)
+        if lost.is_not_null().any():
+            rows = rows.with_columns(lost.alias("losses ") if "losses" in rows else lost)
+            notes.append("Losses are variants that a clone, or some of its cells, no longer has.")
+    labels = pl.Series(
+        [
+            _with_genes(clone, names) + f" {NOT_TUMOR}" * (clone in hematopoiesis)
+            for clone in rows["clone"]
+        ]
+    )
     is_in_label = pl.col("drivers").str.replace_all(", ", "+") == pl.col("clone").replace(names)
     if names and rows.select(is_in_label.all(ignore_nulls=False)).item():
         rows = rows.drop("drivers")
@@ -71,7 +108,7 @@ def _draw(
         [
             _title(first, status) + out_of_date(status),
             table(rows.rename({} if is_clonal else {"clone": "node"})),
-            *notes,
+            *filter(None, notes),
         ]
     )
 
@@ -94,10 +131,10 @@ def _title(first: dict[str, Any], status: dict[str, Any]) -> str:
         return title
     passing = status["n_passing"]
     found = "" if status["search"] == "exact" else " found"
-    verdict = f"{plural(passing, 'passing tree')}{found}" if passing else "FAILS the sum rule"
+    rule = f"{plural(passing, 'passing tree')}{found}" if passing else "FAILS the sum rule"
     return (
         f"{title} {first['rank']}, probability {first['probability']:.2g} "
-        f"({verdict}; {status['search']} search; {status['origin']} origin)"
+        f"({rule}; {status['search']} search; {status['origin']} origin)"
     )
 
 
@@ -109,25 +146,26 @@ def _notes(edges: pl.DataFrame, names: dict[str, str]) -> list[str]:
     firm = edges.filter(pl.col("support") >= _CERTAIN).select(edge).to_series()
     doubtful = edges.filter(pl.col("support") < _CERTAIN).select(edge).to_series()
     return [
-        f"The shape is uncertain. Well supported: {', '.join(firm) or 'no edge'}. "
+        f"Well supported: {', '.join(firm) or 'no edge'}. "
         f"In doubt: {', '.join(doubtful) or 'no single edge'}."
     ]
 
 
 def explain_flags(clusters: pl.DataFrame) -> list[str]:
+    """A line for each kind of flag, however many clusters have it."""
     lines, genes = [], _names(clusters)
     flagged = clusters.drop_nulls(["cluster", "flags"])
-    alike = flagged.group_by("flags", "in_tree", maintain_order=True).agg("cluster")
-    for flags, in_tree, ids in alike.rows():
-        names = listed([_with_genes(cluster, genes) for cluster in ids], 20)
+    first_flag = pl.col("flags").str.split("; ").list.first()
+    kind = pl.when("in_tree").then("flags").otherwise(first_flag).alias("kind")
+    alike = flagged.group_by(kind, "in_tree", maintain_order=True).agg("cluster", "flags")
+    for shared, in_tree, ids, flags in alike.rows():
+        names = listed([_with_genes(cluster, genes) for cluster in ids], _MOST_CLUSTERS)
         subject = f"Cluster {names} is" if len(ids) == 1 else f"Clusters {names} are each"
-        lines.append(f"{subject} flagged{'' if in_tree else ' and not in the tree'}: {flags}.")
-    for row in clusters.filter(~pl.col("in_tree")).iter_rows(named=True):
+        why = flags[0] if len(ids) == 1 else shared
+        lines.append(f"{subject} flagged{'' if in_tree else ' and not in the tree'}: {why}.")
+    for row in clusters.filter(~pl.col("in_tree")).drop_nulls("genes").iter_rows(named=True):
         why = row["flags"] or f"cluster {row['cluster']} is left out"
-        if row["drivers"]:
-            lines.append(f"Drivers that are not in the tree: {row['drivers']} ({why}).")
-        elif row["genes"]:
-            lines.append(f"Not in the tree: {row['genes']} ({why}).")
+        lines.append(f"Not in the tree: {row['genes']} ({why}).")
     return lines
 
 

@@ -15,6 +15,8 @@ from cohort.methods.tree_fit import fit_to_tree
 from cohort.model.arrays import Floats
 from cohort.model.tree import NORMAL, Tree
 
+_MOST_GENOMES = 8  # samples that fit on a page of `genome`
+
 
 @dataclass(frozen=True, kw_only=True)
 class Portrait:
@@ -25,6 +27,8 @@ class Portrait:
     edges: pl.DataFrame
     colors: pl.DataFrame
     names: pl.DataFrame
+    placements: pl.DataFrame
+    losses: pl.DataFrame
     samples: pl.DataFrame
     clones: pl.DataFrame
     seeds: pl.DataFrame
@@ -36,11 +40,18 @@ class Portrait:
     rank: int = 1
     """With `trees`, the tree that `tree` and `branches` show."""
     pair: tuple[str, ...] = ()
-    """The samples that `pairs` shows, if the user chose."""
+    """The samples that `pairs` or `genome` shows, if the user chose."""
+    loci: pl.DataFrame | None = None
+    """The rows of sql/queries/db/loci.sql, which are read for `genome` alone."""
 
     @property
     def name(self) -> str:
         return self.status["patient"]
+
+    @property
+    def shows_clones(self) -> bool:
+        """Whether the tree to show is of the patient's clusters."""
+        return self.trees in ("clonal", "pruned")
 
     @cached_property
     def color_numbers(self) -> dict[str, int]:
@@ -61,6 +72,17 @@ class Portrait:
         return {cluster: sorted(genes) for cluster, genes in found.rows()}
 
     @cached_property
+    def likely_drivers(self) -> dict[str, list[str]]:
+        """The drivers outside the tree by their likeliest clone, each marked with a `?`."""
+        marked = pl.col("driver").unique().sort() + "?"
+        return dict(self.placements.filter("is_placed").group_by("clone").agg(marked).rows())
+
+    @cached_property
+    def genome_samples(self) -> list[str]:
+        measured = self.levels["sample"].unique(maintain_order=True)
+        return list(self.pair) or measured.head(_MOST_GENOMES).to_list()
+
+    @cached_property
     def genes(self) -> dict[str, str]:
         """Each cluster's, if the patient has few variants."""
         return dict(self.names.select("clone", "genes").rows())
@@ -73,17 +95,24 @@ class Portrait:
     def ccf(self) -> Floats:
         """Fitted to the best tree. A clone that was not measured is guessed from its neighbors."""
         levels, places = self.matrix("cluster_ccf"), np.arange(len(self.samples))
-        has_tumor = (self.samples["status"] == "detected").to_numpy()
+        lasting = self.clones.filter(pl.col("clone").is_in(self.hematopoiesis), status="detected")
+        has_lasting = self.samples["sample"].is_in(lasting["sample"].to_list())
+        has_clones = ((self.samples["status"] == "detected") | has_lasting).to_numpy()
         guesses = [
             np.interp(places, places[known], row[known]) if known.any() else 0.0 * places
-            for row, known in zip(levels, ~np.isnan(levels) & has_tumor, strict=True)
+            for row, known in zip(levels, ~np.isnan(levels) & has_clones, strict=True)
         ]
-        return fit_to_tree(self.best, levels, np.array(guesses)) * has_tumor
+        return fit_to_tree(self.best, levels, np.array(guesses)) * has_clones
 
     @cached_property
+    def hematopoiesis(self) -> list[str]:
+        """The clones of the tree that are not counted as tumor."""
+        uncounted = self.course.clones.filter(~pl.col("is_tumor"))
+        return uncounted["clone"].unique(maintain_order=True).to_list()
+
+    @property
     def has_hematopoiesis(self) -> bool:
-        """Whether a clone of the tree is not counted as tumor."""
-        return not self.course.clones["is_tumor"].all()
+        return bool(self.hematopoiesis)
 
     @cached_property
     def prevalence(self) -> Floats:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cohort.db import groupings
-from cohort.db.connection import Connection
+from cohort.db.connection import Connection, query
 from cohort.db.portrait import Portrait, read_portraits
 from cohort.model.errors import UsageError, unknown
 from cohort.outputs.figures.canvas import encode
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from cohort.db.overview import Overview
 
 Subject: TypeAlias = "Portrait | Overview"
-WITHOUT_TREE = ("variants", "boxes", "flow", "pairs")
+WITHOUT_TREE = ("variants", "boxes", "flow", "pairs", "genome")
 """The figures of a patient that need no tree."""
 
 
@@ -36,8 +36,14 @@ def check(
         raise UsageError(f"{kind} is a figure of the cohort. Name no patient.")
     if names_tree and kind not in ("tree", "branches"):
         raise UsageError("--rank, --trees and --pruned are for tree and branches.")
-    if samples and kind != "pairs" and (kind not in ("tree", "branches") or len(samples) > 1):
-        raise UsageError("--sample is for pairs, or names the one source of seeding in a tree.")
+    if (
+        samples
+        and kind not in ("pairs", "genome")
+        and (kind not in ("tree", "branches") or len(samples) > 1)
+    ):
+        raise UsageError(
+            "--sample is for pairs and genome, or names the one source of seeding in a tree."
+        )
     if path and path.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise UsageError(f"{path} must end in .png, .svg or .pdf.")
 
@@ -54,6 +60,12 @@ def portrait(
         if sample not in known:
             raise unknown(f"measured sample of {patient} called", sample, known)
     return replace(found, trees=trees, rank=rank, pair=tuple(dict.fromkeys(samples)))
+
+
+def with_loci(db: Connection, patient: Portrait) -> Portrait:
+    """Only `genome` needs every variant, so the other figures and the report do not read them."""
+    loci = db.frame(query("db/loci"), patient=patient.name, samples=patient.genome_samples)
+    return replace(patient, loci=loci)
 
 
 def overview(db: Connection, name: str) -> "Overview":

@@ -27,6 +27,11 @@ class PatientResult:
     """sample, clone, cluster_ccf, clone_fraction, low, high, p_negative, is_present."""
     note: str | None
     """Why there is no tree, if there is none. The frames of the tree then have no rows."""
+    verdict: str | None
+    """How far to trust the tree: `sound`, `uncertain` or `conflict`. None if there is no tree."""
+    verdict_reason: str | None
+    verdict_remedy: str | None
+    """What would settle the doubt, if there is one."""
 
 
 _TREES = {"rank": pl.Int32, "probability": pl.Float64, "passes_sum_rule": pl.Boolean}
@@ -81,4 +86,7 @@ def analyse_frame(frame: pl.DataFrame, options: Options, settings: Settings) -> 
         trees=trees,
         fractions=fractions,
         note=found.note,
+        verdict=found.verdict.verdict if found.verdict else None,
+        verdict_reason=found.verdict.reason if found.verdict else None,
+        verdict_remedy=found.verdict.remedy if found.verdict else None,
     )

@@ -9,15 +9,22 @@ SEX_CHROMOSOMES = ["X", "Y"]
 
 
 @cache
-def _centromeres() -> dict[str, int]:
-    table = (files("cohort.model") / "centromeres.tsv").read_bytes()
+def _bases(file: str) -> dict[str, int]:
+    """A table of megabases by chromosome."""
+    table = (files("cohort.model") / file).read_bytes()
     known = pl.read_csv(table, separator="\t", comment_prefix="#", infer_schema=False)
     return {name: int(megabases) * 10**6 for name, megabases in known.rows()}
 
 
+def chromosome_lengths() -> dict[str, int]:
+    """In bases, and in the usual order."""
+    return _bases("chromosomes.tsv")
+
+
 def arm(chromosome: pl.Expr, position: pl.Expr) -> pl.Expr:
     """Such as 17p. Null without a position, or on a contig with no known centromere."""
-    centromere = chromosome.replace_strict(_centromeres(), default=None, return_dtype=pl.Int64)
+    centromeres = _bases("centromeres.tsv")
+    centromere = chromosome.replace_strict(centromeres, default=None, return_dtype=pl.Int64)
     side = pl.when(position < centromere).then(pl.lit("p")).when(position >= centromere)
     return chromosome + side.then(pl.lit("q"))
 

@@ -5,3 +5,9 @@ from typing import Literal
 ExportKind = Literal[
     "variants", "edges", "newick", "fishplot", "clonevol", "pyclone-vi", "pairtree", "revolver"
 ]
+
+OF_TREES = (
+    *("edges", "newick", "fishplot", "revolver"),
+    *("clone_trees", "pruned_trees", "tree_edges", "clone_fractions", "seeding_clones"),
+)
+"""The exports and views that hold clonal trees, or rest on them."""

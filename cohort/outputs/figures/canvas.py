@@ -182,9 +182,8 @@ def frame(ax: Axes, title: str, note: str) -> None:
         size="large",
         **offset,
     )
-    footing = ax.annotate(
-        _wrapped(note, room), (box.x0, box.y0), (0, -6), va="top", color=GRAY, **offset
-    )
+    paragraphs = "\n".join(_wrapped(paragraph, room) for paragraph in note.split("\n"))
+    footing = ax.annotate(paragraphs, (box.x0, box.y0), (0, -6), va="top", color=GRAY, **offset)
     if isinstance(figure, Picture):
         extents = [drawn, heading.get_window_extent(), footing.get_window_extent()]
         whole = Bbox.union(extents).padded(0.12 * figure.dpi)

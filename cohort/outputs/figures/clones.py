@@ -21,6 +21,7 @@ from cohort.outputs.figures.canvas import (
     width_of,
 )
 from cohort.outputs.figures.labels import spread
+from cohort.outputs.tree_notes import NOT_TUMOR, hematopoiesis_note
 
 _BELL, _SPHERE, _CELL = 2.3, 1.5, 0.125  # inches
 _CELLS = 100
@@ -39,10 +40,15 @@ def clone_color(patient: Portrait, clone: str | None) -> str:
 
 
 def clone_label(patient: Portrait, clone: str, most: int = 4) -> str:
-    genes = (
-        patient.genes[clone].split(", ") if clone in patient.genes else patient.drivers.get(clone)
-    )
-    return f"{clone}: {listed(genes, most)}" if genes else clone
+    own = patient.genes[clone].split(", ") if clone in patient.genes else patient.drivers.get(clone)
+    genes = [*(own or []), *patient.likely_drivers.get(clone, [])]
+    label = f"{clone}: {listed(genes, most)}" if genes else clone
+    return f"{label} {NOT_TUMOR}" if clone in patient.hematopoiesis else label
+
+
+def whole_of(patient: Portrait) -> str:
+    """What a clone's share is a share of."""
+    return "the mutated cells" if patient.has_hematopoiesis else "the tumor"
 
 
 def draw_bands(ax: Axes, patient: Portrait, bands: Bands, inches: tuple[float, float]) -> None:
@@ -87,6 +93,7 @@ def bells(ax: Axes, patient: Portrait) -> str:
     named = [np.flatnonzero(column >= _LEAST_CCF).tolist() for column in ccf.T]
     texts = [[describe(node, column) for node in nodes] for column, nodes in enumerate(named)]
     titles = _titles(patient)
+    origin = "First mutation" if patient.has_hematopoiesis else "Cancer begins"
     height = max(1.4, LINE * max(map(len, named)))
     widest = max((width_of(text) for some in texts for text in some), default=0)
     width = max(_BELL + 0.7 + widest, 1.2 * max(map(width_of, titles)))
@@ -99,7 +106,7 @@ def bells(ax: Axes, patient: Portrait) -> str:
         edges = bottom - height * unit.low, bottom - height * unit.high
         bands = Bands(unit.x, *edges, -height * unit.margin)
         draw_bands(ax, patient, bands, (1, 1))
-        ax.text(x, bottom + 0.05, "Cancer begins", va="top", color=GRAY)
+        ax.text(x, bottom + 0.05, origin, va="top", color=GRAY)
         ax.text(x + _BELL, bottom + 0.05, "Sample taken", ha="right", va="top", color=GRAY)
 
         wanted = (bands.high - bands.margin / 2)[nodes, -1]
@@ -113,9 +120,10 @@ def bells(ax: Axes, patient: Portrait) -> str:
         for text, place in zip(texts[column], places, strict=True):
             ax.text(x + _BELL + 0.38, place, text, va="center")
     return (
-        "Each clone's own share of the tumor, with its interval and the probability p that the "
-        f"share is negative. Clusters in under {_LEAST_CCF:.0%} of the tumor are not named."
-    )
+        f"Each clone's own share of {whole_of(patient)}, with its interval and the probability p "
+        f"that the share is negative. Clusters in under {_LEAST_CCF:.0%} of {whole_of(patient)} "
+        f"are not named. {hematopoiesis_note(patient.hematopoiesis)}"
+    ).strip()
 
 
 def _titles(patient: Portrait) -> list[str]:
@@ -152,4 +160,6 @@ def cells(ax: Axes, patient: Portrait) -> str:
     if seen.any():
         labels = [clone_label(patient, tree.names[node]) for node in np.compress(seen, order)]
         key(ax, colors[seen].tolist(), labels, ax.get_ylim()[0])
-    return "Each sphere is 100 cancer cells of one sample, colored by clone."
+    kind = "mutated" if patient.has_hematopoiesis else "cancer"
+    note = f"Each sphere is {_CELLS} {kind} cells of one sample, colored by clone."
+    return f"{note} {hematopoiesis_note(patient.hematopoiesis)}".strip()

@@ -15,10 +15,13 @@ from cohort.model.arrays import Bools, Floats
 from cohort.model.phrases import cell, listed, plural
 from cohort.model.tree import NORMAL, Tree
 from cohort.outputs.figures.canvas import FAINT, GRAY, INK, dots, ink_on, sheet, width_of
-from cohort.outputs.figures.clones import clone_color
+from cohort.outputs.figures.clones import clone_color, whole_of
+from cohort.outputs.tree_notes import NOT_TUMOR, hematopoiesis_note, loss_marks
 
 _ROW, _NODE = 0.32, 0.24  # inches
 _FOUNDING, _LEAST_SHARE, _DOUBTFUL = 0.9, 0.01, 0.9
+_MOST_GENES = 6
+_LOSS_INK, _LOSS_GAP = "#B2182B", 0.06
 
 
 class _Drawing:
@@ -27,14 +30,15 @@ class _Drawing:
     def __init__(self, patient: Portrait) -> None:
         self.edges = patient.edges.filter(trees=patient.trees, rank=patient.rank)
         self.tree = tree = tree_of(self.edges)
-        self.is_clonal = patient.trees in ("clonal", "pruned")
+        self.is_clonal = patient.shows_clones
         self.colors = [
             clone_color(patient, None if patient.trees == "parsimony" else name)
             for name in tree.names
         ]
-        genes = patient.genes if self.is_clonal else {}
-        texts = [genes.get(node, drivers) for node, drivers in self.edges["node", "drivers"].rows()]
-        self.drivers = [listed(text.split(", "), 6) if text else "" for text in texts]
+        self.drivers = [_genes(patient, *row) for row in self.edges["node", "drivers"].rows()]
+        self.hematopoiesis = patient.hematopoiesis if self.is_clonal else []
+        marks = loss_marks(patient.losses) if self.is_clonal and patient.rank == 1 else {}
+        self.losses = [f"▼ {marks[name]}" if name in marks else "" for name in tree.names]
         self.y = (_rows(tree) + 0.5) * _ROW
         self.height = (len(tree.names) + 1) * _ROW
         self.samples: list[str] = []
@@ -75,6 +79,17 @@ class _Drawing:
         name = self.tree.names[node]
         return name if width_of(name) > _NODE else ""
 
+    def label(self, ax: Axes, node: int, x: float, text: str) -> None:
+        """The text at a node's right, and then its losses."""
+        ax.text(x, self.y[node], text, va="center")
+        if self.losses[node]:
+            after = x + width_of(text) + _LOSS_GAP
+            ax.text(after, self.y[node], self.losses[node], va="center", color=_LOSS_INK)
+
+    def label_width(self, node: int, text: str) -> float:
+        loss = self.losses[node]
+        return width_of(text) + (_LOSS_GAP + width_of(loss) if loss else 0)
+
     def note(self) -> str:
         first = self.edges.row(0, named=True)
         chance = f", probability {first['probability']:.2g}" if first["probability"] else ""
@@ -84,7 +99,21 @@ class _Drawing:
             if self.seeds.any()
             else ""
         )
-        return f"{first['trees'].capitalize()} tree{rank}{chance}. {seeding}"
+        losses = "▼ counts the variants lost in a clone, or in some of its cells. " * any(
+            self.losses
+        )
+        uncounted = f"{hematopoiesis_note(self.hematopoiesis)} ".lstrip()
+        return f"{first['trees'].capitalize()} tree{rank}{chance}. {uncounted}{seeding}{losses}"
+
+
+def _genes(patient: Portrait, node: str, drivers: str | None) -> str:
+    genes = drivers.split(", ") if drivers else []
+    if not patient.shows_clones:
+        return listed(genes, _MOST_GENES)
+    if node in patient.genes:
+        genes = [*patient.genes[node].split(", "), *patient.likely_drivers.get(node, [])]
+    text = listed(genes, _MOST_GENES)
+    return f"{text} {NOT_TUMOR}".lstrip() if node in patient.hematopoiesis else text
 
 
 def _rows(tree: Tree) -> Floats:
@@ -101,7 +130,7 @@ def tree(ax: Axes, patient: Portrait) -> str:
     n, y = len(drawing.colors), drawing.y
     x = 0.55 * np.append(drawing.tree.distances([1] * n), 0) + 0.6
     texts = [": ".join(filter(None, [drawing.outside(k), drawing.drivers[k]])) for k in range(n)]
-    ends = x[:-1] + [0.18 + width_of(text) for text in texts]
+    ends = x[:-1] + [0.18 + drawing.label_width(node, text) for node, text in enumerate(texts)]
     columns = ends.max() + 0.25 + 0.3 * np.arange(len(drawing.samples))
     sheet(ax, columns.max(initial=ends.max()) + 0.2, drawing.height)
 
@@ -109,7 +138,7 @@ def tree(ax: Axes, patient: Portrait) -> str:
     styles = ["--" if support is not None and support < _DOUBTFUL else "-" for support in supports]
     drawing.draw(ax, x, styles)
     for node, support in enumerate(supports):
-        ax.text(x[node] + 0.18, y[node], texts[node], va="center")
+        drawing.label(ax, node, x[node] + 0.18, texts[node])
         if support is not None:
             place = x[node] - 0.15, y[node] - 0.03
             ax.text(*place, f"{support:.2f}", ha="right", va="bottom", size="small", color=GRAY)
@@ -118,9 +147,9 @@ def tree(ax: Axes, patient: Portrait) -> str:
     ax.hlines(y[:-1], ends + 0.05, columns[-1] + 0.15, FAINT, lw=0.6, zorder=0)
     _draw_samples(ax, drawing, columns)
     return drawing.note() + (
-        "Numbers are support. In each sample, a ring's area is the cluster's share of the tumor, "
-        "and the disc in it is the clone's own. * is the last clone from which "
-        f"{_FOUNDING:.0%} of the sample descends."
+        "Numbers are support. In each sample, a ring's area is the cluster's share of "
+        f"{whole_of(patient)}, and the disc in it is the clone's own. * is the last clone from "
+        f"which {_FOUNDING:.0%} of the sample descends."
         + " ? is not measured."
         * bool(drawing.unmeasured.any())
     )
@@ -173,7 +202,7 @@ def branches(ax: Axes, patient: Portrait) -> str:
         where = ", ".join(samples) if len(samples) <= 5 else plural(len(samples), "sample")
         size = f"({cell(drawing.tree.lengths[node])}{where and f'; in {where}'})"
         parts = [drawing.outside(node), "" if fits else drivers, size]
-        ax.text(x[node] + 0.17, y[node], " ".join(filter(None, parts)), va="center")
+        drawing.label(ax, node, x[node] + 0.17, " ".join(filter(None, parts)))
     return (
         drawing.note()
         + "In brackets is each branch's length"

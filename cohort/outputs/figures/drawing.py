@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from cohort.db.portrait import Portrait
+from cohort.model.verdicts import CONFLICT, verdict_line
 from cohort.outputs.figures.canvas import (
     STYLE,
     NothingToDrawError,
@@ -16,7 +17,8 @@ from cohort.outputs.figures.canvas import (
     frame,
     sheet,
 )
-from cohort.outputs.figures.kinds import KINDS
+from cohort.outputs.figures.kinds import KINDS, ON_TREE
+from cohort.outputs.tree_notes import LIKELY_KEY, unplaced_note
 
 if TYPE_CHECKING:
     from cohort.db.overview import Overview
@@ -38,23 +40,36 @@ def draw_on(ax: Axes, kind: str, subject: "Portrait | Overview") -> Figure:
 def _draw(kind: str, subject: "Portrait | Overview", ax: Axes) -> str | None:
     """Returns why there was nothing to draw, if so."""
     (module, function), title = KINDS[kind].function.split("."), KINDS[kind].title
-    warning, reason = "", None
-    if isinstance(subject, Portrait):
-        title, warning = f"{subject.name}: {title}", _warning(subject)
+    warnings, keys, reason = [], [], None
     try:
         note = getattr(import_module(f"cohort.outputs.figures.{module}"), function)(ax, subject)
     except NothingToDrawError as error:
         sheet(ax, 4.5, 0.1)
         note = reason = str(error)
-    frame(ax, title, f"{warning}{note}".strip())
+    if isinstance(subject, Portrait):
+        title = f"{subject.name}: {title}"
+        on_tree = kind in ON_TREE and subject.shows_clones and not reason
+        warnings = _warnings(subject, on_tree)
+        keys = [] if reason or kind == "variants" else _keys(subject, on_tree)
+    paragraphs = (" ".join(filter(None, part)).strip() for part in (warnings, [note, *keys]))
+    frame(ax, title, "\n".join(filter(None, paragraphs)))
     return reason
 
 
-def _warning(patient: Portrait) -> str:
-    status = patient.status
-    warning = ""
+def _warnings(patient: Portrait, on_tree: bool) -> list[str]:
+    status, warnings = patient.status, []
     if status["state"] == "stale":
-        warning = f"Out of date: {status['note']}. "
+        warnings.append(f"Out of date: {status['note']}.")
     elif status["state"] == "failed":
-        warning = "Out of date: the last update failed. "
-    return warning + "No tree passes the sum rule. " * (status["n_passing"] == 0)
+        warnings.append("Out of date: the last update failed.")
+    if on_tree:
+        warnings.append(verdict_line(status))
+    if status["n_passing"] == 0 and not (on_tree and status["verdict"] == CONFLICT):
+        warnings.append("No tree passes the sum rule.")
+    return warnings
+
+
+def _keys(patient: Portrait, on_tree: bool) -> list[str]:
+    """What the labels say, or cannot say, of the drivers outside the tree."""
+    keys = [LIKELY_KEY] if patient.likely_drivers and patient.shows_clones else []
+    return [*keys, unplaced_note(patient.placements)] if on_tree else keys

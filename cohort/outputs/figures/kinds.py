@@ -13,6 +13,7 @@ PlotKind = Literal[
     "boxes",
     "flow",
     "pairs",
+    "genome",
     "map",
     "mean-trees",
     "diversity",
@@ -52,13 +53,13 @@ OF_PATIENT = {
     "bells": Kind(
         "clones.bells",
         "clones in each sample",
-        "Each bell grows from the first cancer cell to one sample. A clone lies inside its "
-        "parent, and the right edge shows the clones' shares of the tumor.",
+        "Each bell grows from the first mutated cell to one sample. A clone lies inside its "
+        "parent, and the right edge shows the clones' shares.",
     ),
     "cells": Kind(
         "clones.cells",
         "100 cells of each sample",
-        "The more cells of a color, the larger that clone's share of the tumor.",
+        "The more cells of a color, the larger that clone's share.",
     ),
     "tree": Kind(
         "diagrams.tree",
@@ -86,6 +87,12 @@ OF_PATIENT = {
         "variants.pairs",
         "sample against sample",
         "Each dot is a variant. Those along an axis are in one of the two samples only.",
+    ),
+    "genome": Kind(
+        "genome.genome",
+        "variants along the genome",
+        "Each dot is a variant, above the copy number that was given for it. A cluster that keeps "
+        "to one stretch of a chromosome may be a copy-number change, and no clone.",
     ),
 }
 OF_COHORT = {
@@ -127,3 +134,5 @@ OF_COHORT = {
     ),
 }
 KINDS = OF_PATIENT | OF_COHORT
+ON_TREE = ("fish", "timeline", "bells", "cells", "tree", "branches", "genome")
+"""The figures of a patient that rest on their tree, and so bear its verdict."""

@@ -13,7 +13,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from cohort import __version__
 from cohort.db.portrait import Portrait
 from cohort.model import phrases, settings
-from cohort.outputs import summary
+from cohort.model.verdicts import verdict_line
+from cohort.outputs import summary, tree_notes
 from cohort.outputs.figures.canvas import encode
 from cohort.outputs.figures.drawing import picture
 from cohort.outputs.figures.kinds import KINDS, OF_COHORT
@@ -30,7 +31,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
 )
 _TEMPLATES.filters["cell"] = phrases.cell
-_TEMPLATES.globals |= {"version": __version__, "most_rows": _MOST_ROWS}
+_TEMPLATES.globals |= {"version": __version__, "most_rows": _MOST_ROWS, "notes": tree_notes}
 
 
 class _Image(NamedTuple):
@@ -82,6 +83,8 @@ def patient_page(task: tuple[Portrait, bool]) -> bytes:
             patient=patient,
             is_alone=is_alone,
             facts=facts,
+            verdict=verdict_line(patient.status),
+            flags=_flags(patient, facts["flag"]),
             summary=summary.summarize(patient.course) if len(patient.course.samples) else None,
             course=_images(patient, *_course_kinds(patient)),
             events=summary.events(patient.course).select("sample", clone="name", event="event"),
@@ -101,6 +104,21 @@ def patient_page(task: tuple[Portrait, bool]) -> bytes:
         )
         .encode()
     )
+
+
+def _flags(patient: Portrait, flags: pl.DataFrame) -> dict[str, pl.DataFrame]:
+    """The flagged clusters in the tree, and those set aside, of which there may be dozens."""
+    is_clone = pl.col("name").is_in(patient.best_edges["node"].to_list())
+    is_aside = ~is_clone & (not patient.best_edges.is_empty())
+    aside = flags.filter(is_aside).select(
+        cluster="name",
+        genes=pl.col("name").replace_strict(patient.genes, default=None, return_dtype=pl.String),
+        why="value",
+    )
+    return {
+        "kept": flags.filter(~is_aside),
+        "aside": aside if patient.genes else aside.drop("genes"),
+    }
 
 
 def _course_kinds(patient: Portrait) -> list[str]:

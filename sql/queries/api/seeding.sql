@@ -7,7 +7,8 @@ WITH tumors AS (
 )
 SELECT $patient AS patient, source_sample, sample AS target_sample,
     coalesce(any_value(seeding), 'none') AS seeding,
-    coalesce(list(clone ORDER BY natural_order(clone)) FILTER (clone NOTNULL), []) AS clones
+    coalesce(list(clone ORDER BY natural_order(clone)) FILTER (clone NOTNULL), []) AS clones,
+    (SELECT verdict FROM current_analyses JOIN patients USING (patient_id) WHERE patient = $patient) AS verdict
 FROM source
 JOIN (SELECT *, sample AS target_sample FROM tumors)
     ON sample <> source_sample AND (source_day > day) IS NOT TRUE

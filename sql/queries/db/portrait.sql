@@ -5,7 +5,7 @@ FROM patient_status WHERE patient IN $patients ORDER BY patient;
 
 -- name: edges
 SELECT patient, trees, rank, probability, passes_sum_rule, node, parent, length, support, drivers
-FROM tree_edges LEFT JOIN (FROM node_drivers WHERE patient IN $patients) USING (patient, trees, node)
+FROM tree_edges LEFT JOIN (FROM node_labels WHERE patient IN $patients) USING (patient, trees, node)
 WHERE patient IN $patients
 ORDER BY trees, rank, natural_order(node);
 
@@ -14,6 +14,12 @@ FROM clone_colors WHERE patient IN $patients;
 
 -- name: names
 FROM clone_names WHERE patient IN $patients;
+
+-- name: placements
+FROM driver_placements WHERE patient IN $patients ORDER BY driver, variant;
+
+-- name: losses
+FROM clone_losses WHERE patient IN $patients ORDER BY natural_order(clone);
 
 -- name: samples
 FROM burden_history

@@ -1,6 +1,7 @@
 -- The cohort page's table. The subgroup is that of `main`, or else of the first grouping.
 SELECT patient, subgroup, confidence, n_samples AS samples, n_variants AS variants, clones,
-    probability AS "tree probability", latest AS "latest tumor fraction", drivers, state, note
+    probability AS "tree probability", verdict, latest AS "latest tumor fraction", drivers, state, note,
+    CASE WHEN verdict <> 'sound' THEN verdict_reason END AS doubt, verdict_remedy AS "to settle it"
 FROM patient_status
 LEFT JOIN (
     FROM patient_subgroups WHERE name = (SELECT name FROM groupings ORDER BY name <> 'main', name LIMIT 1)
