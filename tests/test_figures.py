@@ -146,6 +146,7 @@ def test_aml1_carries_what_clonevols_figures_do(cohort, data):
     cohort.import_(data / "aml" / "AML1.tsv")
     cohort.update()
     shown = {kind: " | ".join(texts(cohort.plot(kind, "AML1"))) for kind in OF_PATIENT}
+    assert "needs measured variants with positions" in shown.pop("genome")  # AML1 has none
     assert all("ETV6" in text for text in shown.values())
     assert "2   52% (" in shown["bells"] and "5: ETV6, MYO18B   93% (" in shown["bells"]
     assert "seeded another sample from P" in shown["tree"].replace("\n", " ")
