@@ -32,6 +32,7 @@ _MOSTLY_LOST = 0.7  # of its clone's cells: the variant then says little of that
 # In a tumor that loses variants, a cluster of this size is as often an unseen loss as a clone.
 # Measured on half of the simulated aneuploid tumors.
 _LOSS_OR_CLONE = 2.3
+_MISFIT_REASON = "its cluster is in every sample and fits no tree"
 _CENSORED_REASON = "it shows only where it passes the caller's limit"
 
 
@@ -147,10 +148,9 @@ def _with_tree(
     ordering = _order(patient, samples.ordered, clusters, is_somatic, lost, clustering.is_doubtful)
     tree = ordering.trees[0].tree
     reasons = [ordering.set_aside.get(name) for name in clusters.names]
-    is_artefact = np.isin(
-        clusters.of_variants, np.flatnonzero([why == ARTEFACT for why in reasons])
-    )
-    found.roles.mark(is_artefact, roles.ARTEFACT, "its cluster is in every sample and fits no tree")
+    if has_copy_number(patient.reads):  # without it, a driver whose allele was lost looks the same
+        misfits = np.flatnonzero([why == ARTEFACT for why in reasons])
+        found.roles.mark(np.isin(clusters.of_variants, misfits), roles.ARTEFACT, _MISFIT_REASON)
 
     clones, columns = clusters.nodes_of_variants(tree), np.isin(patient.samples, ordering.samples)
     ccf = ordering.fractions.cluster_ccf

@@ -58,8 +58,8 @@ def judge(ordering: Ordering, is_inferred: bool, is_doubtful: bool, has_copies: 
     if (suspects := names[ordering.artefact_chance > _LIKELY_ARTEFACT]).size:
         return Verdict(
             "uncertain",
-            f"clone {listed(suspects.tolist(), 3)} is in every sample, and may be an artefact",
-            "Look for its variants in the normal, or sequence another region",
+            f"what is in every sample may be an artefact: {_clones(suspects.tolist())}",
+            "Look for the variants in the normal, or sequence another region",
         )
     if is_inferred and len(ordering.samples) == 1:
         return Verdict(
@@ -73,7 +73,11 @@ def judge(ordering: Ordering, is_inferred: bool, is_doubtful: bool, has_copies: 
         doubtful = names[weakest[support[weakest] < _SOUND_SUPPORT]].tolist()
         return Verdict(
             "uncertain",
-            f"the data allow other places for clone {listed(doubtful, 3)}",
+            f"the data allow other places for {_clones(doubtful)}",
             "Sequence another region or visit, in which the clones' shares differ",
         )
     return Verdict("sound", "most variants are in clones whose place is well supported")
+
+
+def _clones(names: list[str]) -> str:
+    return f"clone{'s' * (len(names) > 1)} {listed(names, 3)}"

@@ -12,6 +12,7 @@ from cohort.model.arrays import Bools, Ints
 
 _NEAR_TRUNK = 0.5  # the lowest ratio to the trunk, of a cluster that is above it or lost elsewhere
 _NEAR_CLONE = 0.4  # the same, to another clone that is in the same samples
+_BESIDE_TRUNK, _BESIDE_SHARE = 0.75, 0.3  # of the trunk's level, and of its variants
 _MULTIPLES = (2, 3, 0.5)
 _MULTIPLE_MARGIN, _MULTIPLE_Z = 0.05, 2.5  # a share of the level, and standard errors
 
@@ -23,6 +24,7 @@ def hosts(
     is_free: Bools,
     is_suspect: Bools,
     is_regional: Bools,
+    is_clumped: Bools,
     has_copies: bool,
 ) -> Ints:
     """For each cluster, the one that it is part of: itself, unless copy number has split it off.
@@ -32,13 +34,15 @@ def hosts(
         trunk: If there is one.
         is_free: The clusters that may join another. The user's all stand.
         is_suspect: Those whose copy number may be far off.
-        is_regional: Those that crowd on a few chromosome arms.
+        is_regional: Those that crowd on a few chromosome arms, or on lost alleles.
+        is_clumped: Those that only lean to some arms.
         has_copies: Whether copy number was given, so that a variant may have several copies.
     """
     host = np.arange(len(clusters.sizes))
     standing = []
     if trunk is not None:
-        host[is_free & _joins_trunk(clusters, trunk, is_suspect, is_regional)] = trunk
+        joins = _joins_trunk(clusters, trunk, is_suspect, is_regional)
+        host[is_free & (joins | (is_clumped & _is_beside(clusters, trunk)))] = trunk
         standing.append(trunk)
     for cluster in np.lexsort((-clusters.sizes, clusters.is_above_diploid, is_free)).tolist():
         if host[cluster] != cluster or cluster == trunk:
@@ -62,6 +66,13 @@ def _joins_trunk(clusters: Profiles, trunk: int, is_suspect: Bools, is_regional:
     n_near = (clusters.logs - clusters.logs[trunk] > np.log(_NEAR_TRUNK)).sum(axis=1)
     is_lost = is_regional & (2 * n_near > (~clusters.absent).sum(axis=1))
     return is_gained | is_miscalled | is_lost
+
+
+def _is_beside(clusters: Profiles, trunk: int) -> Bools:
+    """Small, and as near the trunk in every sample as a loss in a few cells would put it."""
+    lowest, highest = clusters.log_ratios(trunk)
+    is_near = np.maximum(-lowest, highest) < -np.log(_BESIDE_TRUNK)
+    return is_near & (clusters.sizes < _BESIDE_SHARE * clusters.sizes[trunk])
 
 
 def _in_same_samples(clusters: Profiles, cluster: int, others: list[int]) -> int | None:

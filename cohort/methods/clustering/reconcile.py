@@ -9,7 +9,7 @@ from cohort.methods.clustering.lookalikes import hosts
 from cohort.methods.clustering.many import LONE_CLONES_UP_TO
 from cohort.methods.clustering.mixture import Mixture
 from cohort.methods.clustering.tail import censored_tail
-from cohort.methods.copy_number.doubt import is_doubtful, regional
+from cohort.methods.copy_number.doubt import clumped, is_doubtful, regional
 from cohort.methods.copy_number.sites import has_copy_number
 from cohort.methods.trunk import LEAST_LEVEL, Profiles, find_trunk
 from cohort.model.arrays import Floats, Ints, ratio
@@ -41,12 +41,12 @@ def reconcile(
     levels, found = _with_lone_clones(reads, mixture.levels.T, found)
     sizes = found.sizes(len(levels))
     is_free = np.arange(len(levels)) >= n_fixed
-    in_tail = is_free & censored_tail(reads, levels, sizes, np.median(found.slope, axis=0))
+    in_tail = is_free & censored_tail(reads, levels, found.clusters, np.median(found.slope, axis=0))
     profiles = _profiles(reads, levels, found, sizes * ~in_tail)
 
     host: Ints = np.arange(len(levels))
     doubtful = False
-    is_regional = regional(arms, found.clusters, len(levels))
+    is_regional = regional(reads, arms, found.clusters, len(levels))
     if profiles.levels.size and is_free.any():
         doubtful = is_doubtful(reads, arms, mixture.noise.overdispersion, profiles)
         spread_out = replace(profiles, sizes=np.where(is_regional, 0, profiles.sizes))
@@ -57,6 +57,7 @@ def reconcile(
             is_free=is_free & ~in_tail,
             is_suspect=doubtful | is_regional | profiles.is_above_diploid,
             is_regional=is_regional,
+            is_clumped=clumped(arms, found.clusters, len(levels)),
             has_copies=has_copy_number(reads),
         )
 

@@ -7,7 +7,7 @@ Caravagna et al. 2020.
 
 import numpy as np
 
-from cohort.model.arrays import Bools, Floats
+from cohort.model.arrays import Bools, Floats, Ints
 from cohort.model.reads import Reads
 
 # Working choices.
@@ -16,10 +16,12 @@ _LEAST_LIMIT_READS = 3  # a limit below this is no more than the grain of the co
 _NEAR_LIMIT, _PILED_SHARE = 1.3, 0.1  # times the limit; of the VAFs above 0
 _TAIL_HEIGHT = 1.8  # times the limit, that no cluster of the tail exceeds
 _LEAST_CLUSTERS, _LEAST_VARIANTS = 3, 100
+_RECURRENT_SHARE = 0.15  # that show in several samples, unlike one sample's own faint subclones
 
 
-def censored_tail(reads: Reads, levels: Floats, sizes: np.ndarray, slope: Floats) -> Bools:
+def censored_tail(reads: Reads, levels: Floats, clusters: Ints, slope: Floats) -> Bools:
     """For each cluster of `levels`. `slope` is each sample's typical VAF for a unit of level."""
+    sizes = np.bincount(clusters[clusters >= 0], minlength=len(levels))
     none = np.zeros(len(sizes), dtype=bool)
     is_seen = (reads.vaf > 0) & (reads.depth > 0)
     if is_seen.sum() < _LEAST_VARIANTS or not (reads.vaf == 0).any():
@@ -30,5 +32,8 @@ def censored_tail(reads: Reads, levels: Floats, sizes: np.ndarray, slope: Floats
     if not is_cut or (seen < _NEAR_LIMIT * limit).mean() < _PILED_SHARE:
         return none
     in_tail = ~(levels * slope > _TAIL_HEIGHT * limit).any(axis=1) & (sizes > 0)
-    is_tail = in_tail.sum() >= _LEAST_CLUSTERS and sizes[in_tail].sum() >= _LEAST_VARIANTS
+    n_showing = is_seen[np.isin(clusters, np.flatnonzero(in_tail))].sum(axis=1)
+    if in_tail.sum() < _LEAST_CLUSTERS or len(n_showing) < _LEAST_VARIANTS:
+        return none
+    is_tail = (n_showing > 1).mean() >= _RECURRENT_SHARE
     return in_tail if is_tail and sizes[~in_tail].any() else none

@@ -6,7 +6,7 @@ Constants here are working choices, tuned on half of the lung patients and on th
 """
 
 import numpy as np
-from scipy.special import bdtrc
+from scipy.special import bdtrc, comb, pdtrc
 
 from cohort.methods.copy_number.sites import Sites
 from cohort.methods.trunk import Profiles
@@ -25,6 +25,8 @@ _ABOVE_PURITY = 1.2
 
 _REGIONAL_P = 1e-4  # the chance of so many of a cluster's variants on one arm
 _REGIONAL_SHARE, _REGIONAL_ARMS = 0.5, 4
+_AT_LOSSES_SHARE = 0.85
+_CLUMPED_P = 0.05
 
 
 def is_doubtful(reads: Reads, arms: Ints, overdispersion: float, clusters: Profiles) -> bool:
@@ -82,13 +84,37 @@ def _has_twins(clusters: Profiles) -> bool:
     return False
 
 
-def regional(arms: Ints, clusters: Ints, n_clusters: int) -> Bools:
-    """For each cluster: most of it lies on a few arms, far more than the other variants do."""
-    placed, n_arms = (arms >= 0) & (clusters >= 0), arms.max() + 2
-    cells = clusters[placed] * n_arms + arms[placed]
-    counts = np.bincount(cells, minlength=n_clusters * n_arms).reshape(n_clusters, n_arms)
+def regional(reads: Reads, arms: Ints, clusters: Ints, n_clusters: int) -> Bools:
+    """For each cluster: it lies on a few arms, or where some sample has lost an allele."""
+    counts = _counts(arms, clusters, n_clusters)
+    on_crowded = np.sort(counts * _is_crowded(counts), axis=1)[:, -_REGIONAL_ARMS:].sum(axis=1)
+    is_regional = ratio(on_crowded, counts.sum(axis=1), 0) >= _REGIONAL_SHARE
+
+    minor = reads.minor_cn.round()
+    has_lost = (minor == 0).any(axis=1) & (minor > 0).any(axis=1)
+    counts = _counts(has_lost.astype(int), clusters, n_clusters)
+    is_at_losses = ratio(counts[:, 1], counts.sum(axis=1), 0) >= _AT_LOSSES_SHARE
+    return is_regional | (is_at_losses & _is_crowded(counts)[:, 1])
+
+
+def clumped(arms: Ints, clusters: Ints, n_clusters: int) -> Bools:
+    """A lesser sign than `regional`: more of its pairs share an arm than chance would have it."""
+    counts = _counts(arms, clusters, n_clusters)
+    pairs = comb(counts, 2).sum(axis=1)
+    pooled = counts.sum(axis=0)
+    usual = ratio(comb(pooled, 2).sum(), comb(pooled.sum(), 2), 0)
+    return (pairs > 0) & (pdtrc(pairs - 1, usual * comb(counts.sum(axis=1), 2)) < _CLUMPED_P)
+
+
+def _counts(places: Ints, clusters: Ints, n_clusters: int) -> Ints:
+    """Clusters by places: the variants."""
+    placed, n_places = (places >= 0) & (clusters >= 0), places.max() + 2
+    cells = clusters[placed] * n_places + places[placed]
+    return np.bincount(cells, minlength=n_clusters * n_places).reshape(n_clusters, n_places)
+
+
+def _is_crowded(counts: Ints) -> Bools:
+    """Clusters by places: far more of the cluster is there than of the other variants."""
     sizes, others = counts.sum(axis=1, keepdims=True), counts.sum(axis=0) - counts
     usual = (others + 1) / (others.sum(axis=1, keepdims=True) + 2)
-    is_crowded = bdtrc(counts - 1, sizes, usual) < _REGIONAL_P
-    on_crowded = np.sort(counts * is_crowded, axis=1)[:, -_REGIONAL_ARMS:].sum(axis=1)
-    return ratio(on_crowded, sizes[:, 0], 0) >= _REGIONAL_SHARE
+    return bdtrc(counts - 1, sizes, usual) < _REGIONAL_P

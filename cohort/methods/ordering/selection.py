@@ -11,12 +11,12 @@ from cohort.model.arrays import Bools, Floats, Ints
 
 ABOVE_TRUNK = "it is above the trunk, which wrong copy number can cause"
 TINY = "it has too few variants to shape the tree"
-ARTEFACT = "it is in every sample and fits no tree, as a recurrent artefact would"
+ARTEFACT = "it is in every sample and fits no tree, as with an artefact or wrong copy number"
 
 # Working choices. Another tool's exome clusters of under five variants are seldom clones.
 _TINY_SIZE, _TINY_SHARE = 5, 0.1  # variants, and as a share of the largest cluster's
 _WELL_SAMPLED = 12  # with more samples than this, even one variant has a sure profile
-_HARMLESS_TINY = 2  # this many may stay, if a tree passes with them
+_HARMLESS_TINY = 3  # this many may stay, if a tree passes with them
 _SURE_TRUNK = 10  # variants, from which a trunk outweighs a smaller cluster above it
 _NOTHING = np.array([], dtype=int)
 
