@@ -8,8 +8,7 @@ from oracles import adjusted_rand_index
 from scipy import stats
 
 from cohort import Cohort
-from cohort.methods import clustering
-from cohort.methods.clustering import cluster_variants
+from cohort.methods.clustering import cluster_variants, many
 from cohort.methods.clustering.evidence import Evidence, Noise
 from cohort.methods.naming import name_clusters
 from cohort.methods.simulation import simulate
@@ -57,7 +56,7 @@ def test_without_noise_the_likelihood_is_nearly_the_binomial():
 
 
 def test_a_small_cluster_is_found_among_more_variants_than_are_fitted(monkeypatch):
-    monkeypatch.setattr(clustering, "_FITTED", 200)
+    monkeypatch.setattr(many, "_FITTED", 200)
     truth, depth = np.repeat([0, 1, 2], [6000, 3000, 25]), np.full((9025, 2), 150)
     vaf = np.array([[0.45, 0.45], [0.25, 0], [0, 0.3]])[truth]
     found = cluster(Reads.of(np.random.default_rng(0).binomial(depth, vaf), depth))
@@ -73,17 +72,25 @@ def test_loss_of_heterozygosity_makes_no_cluster(cohort, cases):
     assert sizes(cohort, "P3") == sizes(cohort, "impure") == {"1": 24, "2": 12}
 
 
-def test_uncorrected_copy_number_is_flagged_and_kept_out_of_the_tree(cohort, run):
+def test_trunk_variants_in_an_uncorrected_loss_rejoin_the_trunk(cohort):
     groups = [(30, [0.45, 0.45]), (20, [0.25, 0]), (8, [0.85, 0.85])]
     chromosomes = np.append(np.arange(50) % 22 + 1, [17] * 8)
     cohort.import_(table("p.tsv", groups, chr=chromosomes))
     cohort.update()
+    assert edges(cohort, "P") == tree(">1 1>2")
+    assert sizes(cohort) == {"1": 38, "2": 20}
+
+
+def test_the_users_cluster_in_an_uncorrected_loss_is_flagged_and_kept_out(cohort, run):
+    groups = [(30, [0.45, 0.45]), (20, [0.25, 0]), (8, [0.85, 0.85])]
+    chromosomes = np.append(np.arange(50) % 22 + 1, [17] * 8)
+    labels = np.repeat(["2", "3", "1"], [30, 20, 8])
+    cohort.import_(table("p.tsv", groups, chr=chromosomes, cluster=labels))
+    cohort.update()
     assert edges(cohort, "P") == tree(">2 2>3")
     said = run("tree", "P").err
-    assert (
-        "Cluster 1 is flagged and not in the tree: uncorrected copy number" in said
-        and "arm 17p" in said
-    )
+    assert "Cluster 1 is flagged and not in the tree: uncorrected copy number" in said
+    assert "arm 17p" in said
 
 
 @pytest.mark.parametrize(
@@ -101,10 +108,17 @@ def test_one_variant_one_sample_and_empty_samples(cohort, groups, samples, expec
     assert sizes(cohort) == expected
 
 
-def test_an_outlier_stays_unassigned_with_its_reason(cohort):
+def test_among_few_variants_a_lone_one_is_a_clone(cohort):
     cohort.import_(table("p.tsv", [(60, [0.45, 0.45]), (30, [0.2, 0]), (1, [0, 0.45])]))
     cohort.update()
-    assert sizes(cohort) == {"1": 60, "2": 30, None: 1}
+    assert sizes(cohort) == {"1": 60, "2": 1, "3": 30}
+    assert edges(cohort, "P") == tree(">1 1>2 1>3")
+
+
+def test_an_outlier_stays_unassigned_with_its_reason(cohort):
+    cohort.import_(table("p.tsv", [(90, [0.45, 0.45]), (30, [0.2, 0]), (1, [0, 0.45])]))
+    cohort.update()
+    assert sizes(cohort) == {"1": 90, "2": 30, None: 1}
     ((reason,),) = rows(cohort, "variant_clusters WHERE cluster ISNULL", "reason")
     assert "outlier" in reason
     assert rows(cohort, "variant_clusters WHERE cluster NOTNULL", "min(probability) > 0.9") == [

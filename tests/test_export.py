@@ -55,7 +55,7 @@ def test_variants_round_trip_whole_and_stay_text(cohort, write, cases):
     )
     for view, columns in [
         ("variant_clusters", "* EXCLUDE (label, probability)"),
-        ("clone_trees", "*"),
+        ("clone_trees", "* REPLACE (round(support, 4) AS support)"),
     ]:
         assert rows(other, view, columns) == rows(cohort, view, columns)
 

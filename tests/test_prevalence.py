@@ -1,6 +1,9 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from cohort.methods.clustering import cluster_variants
 from cohort.methods.ordering.levels import cluster_levels
 from cohort.methods.prevalence import prevalence
 from cohort.model.reads import Reads
@@ -21,7 +24,8 @@ def test_copy_number_purity_and_multiplicity_are_undone(purity_is_given):
     reads = Reads.of(
         rng.binomial(depth, vaf), depth, major_cn=major * 1.0, minor_cn=minor * 1.0, **given
     )
-    values = prevalence(reads, clusters).values
+    found = cluster_variants(reads, clusters, 2, np.ones(300, dtype=bool), seed=0)
+    values = prevalence(replace(reads, var_read_prob=found.var_read_prob)).values
     for cluster in (0, 1):
         assert values[clusters == cluster].mean(axis=0) == pytest.approx(truth[cluster], abs=0.015)
     assert values[clusters == 0].std(axis=0).max() < 0.08

@@ -22,6 +22,7 @@ _FAINT_VAF = 0.02  # below this, overdispersion fades
 _ALTERED_SD = 0.003  # as _BACKGROUND_SD, in a measurement that is far off
 # How far a far-off measurement's VAF strays, as a share of it.
 _UNCORRECTED_CV, _MISCALLED_CV = 0.45, 0.3  # with no copy number, and with one that is wrong
+_VANISHED_CV = 0.28  # with no variant read, which a clone of its own explains better
 _ALTERED_REACH = 100  # a far-off measurement has the spread of a VAF this many times below its own
 _CLONAL_CCF = 0.8  # a cluster that is above this in every sample has the trunk's readings
 
@@ -71,7 +72,7 @@ class Evidence:
     """Each row's variant, rising."""
     readings: Readings
     purity: Floats
-    altered_cv: float
+    altered_cv: Floats
 
     @classmethod
     def of(cls, reads: Reads) -> "Evidence":
@@ -81,6 +82,7 @@ class Evidence:
         depth = np.where(np.isnan(vaf), 0, np.minimum(reads.depth_or_assumed(), _MOST_DEPTH))
         alt = np.nan_to_num(vaf).clip(0, 1) * depth
         rows = readings(reads, purity)
+        altered_cv = _MISCALLED_CV if has_copy_number(reads) else _UNCORRECTED_CV
         return cls(
             alt=_by_sample(alt[rows.owners]),
             depth=_by_sample(depth[rows.owners]),
@@ -89,7 +91,7 @@ class Evidence:
             owners=rows.owners,
             readings=rows,
             purity=purity,
-            altered_cv=_MISCALLED_CV if has_copy_number(reads) else _UNCORRECTED_CV,
+            altered_cv=_by_sample(np.where(alt[rows.owners] > 0, altered_cv, _VANISHED_CV)),
         )
 
     @cached_property
@@ -138,7 +140,9 @@ class Evidence:
         variance = noise.overdispersion * vaf / (vaf + _FAINT_VAF) + _BACKGROUND_SD**2 / vaf
         if noise.cv:
             variance += noise.cv**2 * vaf / (1 - np.minimum(vaf, 0.5))
-        altered_variance = self.altered_cv**2 * vaf + self._stray / np.maximum(vaf, self._floor)
+        altered_variance = self.altered_cv[:, None] ** 2 * vaf + self._stray / np.maximum(
+            vaf, self._floor
+        )
         narrow = 1 + depth * variance
         wide = narrow + depth * altered_variance
 

@@ -22,7 +22,7 @@ _LEAST_OVERLAP, _LEAST_LOG_FIT = 1e-3, -1e6
 # The worth of a merge. These were tuned on the simulated families A and B.
 _BASE_COST, _MISFIT_WEIGHT = 0.4, 0.8  # times the BIC's
 _LONE_WEIGHT = 1.5  # more for a cluster of one or two variants, which stray most
-_OVERLAP_WEIGHT = 1.5
+_BASE_OVERLAP, _OVERLAP_WEIGHT = 0.1, 1.5
 # Misfit rises with the variance beyond the binomial, and with the share of far-off measurements.
 _INFLATION_MISFIT, _ALTERED_MISFIT, _FREE_MISFIT = 2, 8, 0.2
 
@@ -69,8 +69,8 @@ def _merged(
     roughness = misfit(variants, old.noise)
     strictness = _BASE_COST + _MISFIT_WEIGHT * roughness + _LONE_WEIGHT / smaller**2
     worth = np.maximum(at_pooled, at_partner) + strictness * saved
-    worth += (
-        _OVERLAP_WEIGHT * roughness * _entropy(member.by_variant[free], member.by_variant[partner])
+    worth += (_BASE_OVERLAP + _OVERLAP_WEIGHT * roughness) * _entropy(
+        member.by_variant[free], member.by_variant[partner]
     )
 
     levels, shares, taken = new.levels.copy(), new.shares.copy(), set[int]()

@@ -9,7 +9,7 @@ from cohort.methods.copy_number.readings import NO_CHANGE
 from cohort.model.arrays import Floats, Ints, ratio
 
 # These are empirical, and were tuned with the rest of the method on simulated patients.
-_OUTLIER_SHARE = 1e-5
+_OUTLIER_SHARE = 1e-4
 _ALTERED_WEIGHT = 0.05  # of a far-off measurement in a level, against 1 for an ordinary one
 PRESENT_LEVEL = 0.04  # noise shows only in clusters above this
 _OVERDISPERSIONS = (2e-4, 0.05)  # the least and the most that is learned
