@@ -5,7 +5,7 @@
 The prevalence counts every cell of the clone, whether or not it still carries the variant: Satas et
 al. 2021 call that the descendant cell fraction. The change is the copies of the variant that an
 average tumor cell has gained or lost since. `sites` has the copies, `readings` the multiplicities
-and changes that they allow, and `purity` the tumor's share of each sample. `doubt` says when the copies
-cannot be trusted. `log_ratios` makes copies from ratios, and `allele_loss` serves a panel
+and changes that they allow, and `purity` the tumor's share of each sample. `doubt` says when the
+copies cannot be trusted. `log_ratios` makes copies from ratios, and `allele_loss` serves a panel
 that has none.
 """
