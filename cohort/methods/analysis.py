@@ -207,7 +207,7 @@ def _order(
     is_lost = np.False_ if lost is None else lost > _MOSTLY_LOST
     if is_lost.any():
         reads = replace(reads, vaf=np.where(is_lost, np.nan, reads.vaf))
-    if is_lost.any() or is_doubtful:
+    if is_doubtful or (lost is not None and lost.any()):
         certainty /= 1 + (_LOSS_OR_CLONE / sizes) ** 2
     is_panel = patient.is_follow_up | (len(used) <= roles.FEW_VARIANTS)
     return order_clones(

@@ -45,7 +45,8 @@ def select(problem: Problem, is_inferred: Bools, purity: Floats, is_doubtful: bo
 
     if problem.sizes.max() < _SURE_TRUNK and not is_inferred.any():
         return Selection(problem, set_aside, chances)
-    profiles = _profiles(problem, purity)
+    profiles, in_use = _profiles(problem, purity), problem.clusters
+    is_shared = problem.levels.present[:, problem.samples].all(axis=1)
     place = find_trunk(profiles, is_doubtful) if profiles.levels.size else None
     trunk = None if place is None else int(problem.clusters[place])
     if place is not None and problem.founder is None and profiles.sizes[place] >= _SURE_TRUNK:
@@ -59,8 +60,11 @@ def select(problem: Problem, is_inferred: Bools, purity: Floats, is_doubtful: bo
     if len(tiny) > _HARMLESS_TINY or (len(tiny) and not _passes(problem)):
         problem = without(tiny, TINY)
 
-    if place is not None and is_inferred.any() and not _has_rival(profiles, place):
-        is_shared = problem.levels.present[:, problem.samples].all(axis=1)
+    if (
+        place is not None
+        and is_inferred.any()
+        and not _has_rival(profiles, place, is_shared[in_use])
+    ):
         is_suspect = is_inferred & is_shared & (problem.sizes < problem.sizes[trunk])
         chances[problem.clusters] = artefact_chances(
             problem.search(),
@@ -82,10 +86,10 @@ def _profiles(problem: Problem, purity: Floats) -> Profiles:
     )
 
 
-def _has_rival(clusters: Profiles, trunk: int) -> bool:
+def _has_rival(clusters: Profiles, trunk: int, is_shared: Bools) -> bool:
     """A cluster that is not in every sample is above the trunk, so there may be several origins."""
     is_sizeable = clusters.sizes >= _SURE_TRUNK
-    return bool((clusters.is_above(trunk) & ~clusters.is_shared & is_sizeable).any())
+    return bool((clusters.is_above(trunk) & ~is_shared & is_sizeable).any())
 
 
 def _tiny(problem: Problem, is_inferred: Bools, trunk: int | None) -> Ints:
