@@ -4,8 +4,10 @@ import numpy as np
 import polars as pl
 import pytest
 from helpers import edges, rows, tree
+from hypothesis import given
+from hypothesis import strategies as st
 
-from cohort import Cohort
+from cohort import Cohort, analyse
 
 
 @pytest.fixture
@@ -127,3 +129,40 @@ def test_glioma_trunks_hold_idh1_and_hypermutation_is_no_artefact(data):
     assert sorted(idh1.items()) == origins
     assert cohort.tree("P17").filter(clone=idh1["P17"])["n_variants"][0] == 1
     assert not rows(cohort, "variant_clusters WHERE role = 'artefact'")
+
+
+@st.composite
+def odd_tumors(draw):
+    """Any mix of gaps, zeros, whole or fractional copies, labels and purities."""
+    rng = np.random.default_rng(draw(st.integers(0, 10_000)))
+    shape = draw(st.sampled_from([1, 3, 30, 120])), draw(st.integers(1, 4))
+    variant, sample = np.indices(shape).reshape(2, -1)
+    clone = variant % draw(st.integers(1, 5))
+    vaf = rng.choice([0, 0.02, 0.2, 0.45, 0.9], (5, shape[1]))[clone, sample]
+    depth = rng.choice(draw(st.sampled_from([[200], [0, 5, 200], [20_000]])), len(vaf))
+    copies = draw(st.sampled_from([[1], [np.nan, 2], [0, 1, 2, 9], [0.2, 1, 1.7]]))
+    minor, major = np.sort(rng.choice(copies, (2, len(vaf))), axis=0)
+    columns = {
+        "sample": sample,
+        "chr": rng.choice(["1", "2", "X"], shape[0])[variant],
+        "pos": variant + 1,
+        "alt_reads": rng.binomial(depth, vaf),
+        "total_reads": depth,
+        "major_cn": major,
+        "minor_cn": minor,
+        "purity": rng.choice([np.nan, 0.05, 1], shape[1])[sample],
+        "cluster": clone,
+    }
+    dropped = draw(st.sets(st.sampled_from(["purity", "cluster"])))
+    return pl.DataFrame(columns).fill_nan(None).drop(dropped)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@given(odd_tumors())
+def test_any_copy_number_gives_fractions_and_support_within_bounds(reads):
+    found = analyse(reads)
+    assert len(found.tree) or found.note
+    totals = found.fractions.group_by("sample").agg(pl.col("clone_fraction").sum())
+    assert (totals["clone_fraction"] < 1 + 1e-6).all()  # a clone that was not measured has no row
+    assert found.fractions["clone_fraction"].is_between(0, 1).all()
+    assert found.tree["support"].is_between(0, 1).all()
