@@ -113,6 +113,12 @@ def test_a_doubled_genome_without_copy_number_has_one_trunk_and_says_so(cohort):
     assert verdict == "uncertain" and "copy number" in reason
 
 
+def test_a_pure_tumors_subclone_in_half_of_every_sample_is_no_doubling(cohort):
+    cohort.import_(reads_of([(100, [0.5, 0.5, 0.5]), (100, [0.25, 0.25, 0.25])]))
+    cohort.update()
+    assert shape(cohort, "P") == (100, [100])
+
+
 def test_a_few_odd_variants_do_not_found_the_tree(cohort):
     cohort.import_(reads_of([(300, [0.3, 0.3]), (9, [0.48, 0.04]), (40, [0, 0.15])]))
     cohort.update()

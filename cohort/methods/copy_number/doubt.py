@@ -21,7 +21,7 @@ _SHARED_VAF = 0.01
 _ARM_CORRELATION, _ARM_Z = 0.04, 3
 _TWIN_RATIOS, _TWIN_SPREAD, _TWIN_SHARE = (1.35, 2.7), 0.3, 0.05
 _TWIN_SAMPLES = 3  # in so many, a true subclone seldom keeps one share of the tumor
-_ABOVE_PURITY = 1.2
+_ABOVE_PURITY, _AT_PURITY = 1.2, 0.1  # a ratio to it, and a distance in logs
 
 _REGIONAL_P = 1e-4  # the chance of so many of a cluster's variants on one arm
 _REGIONAL_SHARE, _REGIONAL_ARMS = 0.5, 4
@@ -73,12 +73,19 @@ def _arms_stray_together(vaf: Floats, arms: Ints) -> bool:
 
 
 def _has_twins(clusters: Profiles) -> bool:
-    """Two sizeable clusters in every sample, one of them at about twice the other throughout."""
+    """Two sizeable clusters in every sample, one of them at about twice the other throughout.
+
+    It is no sign if the higher one is just where one copy in every tumor cell would be.
+    """
     sizes = clusters.sizes * clusters.is_shared
     sizeable = np.flatnonzero(sizes > _TWIN_SHARE * sizes.sum())
+    purity = np.where(clusters.purity > 0, clusters.purity, 1)
+    is_off = (np.abs(clusters.logs - np.log(purity)) > _AT_PURITY).any(axis=1)
     least, most = np.log(_TWIN_RATIOS)
     for cluster in sizeable.tolist() if clusters.levels.shape[1] > 1 else []:
-        lowest, highest = (ends[sizeable] for ends in clusters.log_ratios(cluster))
+        lowest, highest = (
+            ends[sizeable[is_off[sizeable]]] for ends in clusters.log_ratios(cluster)
+        )
         if ((lowest > least) & (highest < most) & (highest - lowest < _TWIN_SPREAD)).any():
             return True
     return False
