@@ -119,6 +119,18 @@ def test_a_pure_tumors_subclone_in_half_of_every_sample_is_no_doubling(cohort):
     assert shape(cohort, "P") == (100, [100])
 
 
+def test_a_pure_tumors_variants_on_lost_alleles_are_not_germline(cohort):
+    """Eight chromosomes have lost an allele, and a few later variants there are at a half."""
+    chromosome = np.arange(880) % 22 + 1
+    vaf = np.where((chromosome <= 8) & (np.arange(880) >= 66), 0.995, 0.5)
+    alt = np.random.default_rng(0).binomial(100, vaf)
+    reads = pl.DataFrame({"chr": chromosome, "pos": np.arange(880) + 1, "alt_reads": alt})
+    reads.with_columns(sample=pl.lit("T"), total_reads=100).write_csv("P.csv")
+    cohort.import_("P.csv")
+    cohort.update()
+    assert rows(cohort, "variant_clusters", "DISTINCT role") == [("tumor",)]
+
+
 def test_a_few_odd_variants_do_not_found_the_tree(cohort):
     cohort.import_(reads_of([(300, [0.3, 0.3]), (9, [0.48, 0.04]), (40, [0, 0.15])]))
     cohort.update()

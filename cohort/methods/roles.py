@@ -23,6 +23,8 @@ _NORMAL_VAF, _NORMAL_READS = 0.3, 5  # in the normal, more than stray tumor cell
 _MOST_GERMLINE = 5  # more variants that stay at a half are likelier a pure tumor's trunk
 _HOMOZYGOUS_VAF = 0.93
 _LEAST_HOMOZYGOUS, _HOMOZYGOUS_SHARE = 5, 0.15  # variants and arms; as a share of the heterozygous
+_MIXED_RATIO = 0.5  # heterozygous variants for each homozygous one, on an arm that has both alleles
+_BESIDE_SHARE = 0.5  # of the homozygous ones, that must be on such arms
 _OVERT_VAF = 0.05  # a clone that has been this high can be said to clear
 _CLEARED_VAF = 0.02  # the usual limit of a diagnostic panel
 _CLEARED_FOLD = 10  # below the other clones' own peak, and below the variant that stays
@@ -104,8 +106,12 @@ def _unfiltered_germline(patient: Patient, samples: Bools) -> Bools:
     is_seen, arms = ~is_missing.all(axis=1), np.array([arm or "" for arm in patient.arms])
     homozygous = ((reads.vaf > _HOMOZYGOUS_VAF) | is_missing).all(axis=1) & is_seen
     heterozygous = ((np.abs(reads.vaf - 0.5) < margin) | is_missing).all(axis=1) & is_seen
-    beside = homozygous & (arms != "") & np.isin(arms, arms[heterozygous])
+    _, arm = np.unique(arms, return_inverse=True)
+    n_heterozygous, n_homozygous = (np.bincount(arm, kind) for kind in (heterozygous, homozygous))
+    is_mixed = (arms != "") & (n_heterozygous >= _MIXED_RATIO * n_homozygous)[arm]
+    beside = homozygous & is_mixed & ~(reads.minor_cn.round() == 0).any(axis=1)
     is_common = beside.sum() >= max(_LEAST_HOMOZYGOUS, _HOMOZYGOUS_SHARE * heterozygous.sum())
+    is_common &= beside.sum() >= _BESIDE_SHARE * homozygous.sum()
     is_spread = len(set(arms[beside])) >= _LEAST_HOMOZYGOUS
     return (homozygous | heterozygous) & is_common & is_spread & (patient.clusters < 0)
 

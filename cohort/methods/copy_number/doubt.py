@@ -80,7 +80,7 @@ def _has_twins(clusters: Profiles) -> bool:
     sizes = clusters.sizes * clusters.is_shared
     sizeable = np.flatnonzero(sizes > _TWIN_SHARE * sizes.sum())
     purity = np.where(clusters.purity > 0, clusters.purity, 1)
-    is_off = (np.abs(clusters.logs - np.log(purity)) > _AT_PURITY).any(axis=1)
+    is_off = np.logical_or.reduce(np.abs(clusters.logs - np.log(purity)) > _AT_PURITY, axis=1)
     least, most = np.log(_TWIN_RATIOS)
     for cluster in sizeable.tolist() if clusters.levels.shape[1] > 1 else []:
         lowest, highest = (

@@ -46,7 +46,7 @@ def select(problem: Problem, is_inferred: Bools, purity: Floats, is_doubtful: bo
     if problem.sizes.max() < _SURE_TRUNK and not is_inferred.any():
         return Selection(problem, set_aside, chances)
     profiles, in_use = _profiles(problem, purity), problem.clusters
-    is_shared = problem.levels.present[:, problem.samples].all(axis=1)
+    is_shared = np.logical_and.reduce(problem.levels.present[:, problem.samples], axis=1)
     place = find_trunk(profiles, is_doubtful) if profiles.levels.size else None
     trunk = None if place is None else int(problem.clusters[place])
     if place is not None and problem.founder is None and profiles.sizes[place] >= _SURE_TRUNK:
@@ -60,11 +60,8 @@ def select(problem: Problem, is_inferred: Bools, purity: Floats, is_doubtful: bo
     if len(tiny) > _HARMLESS_TINY or (len(tiny) and not _passes(problem)):
         problem = without(tiny, TINY)
 
-    if (
-        place is not None
-        and is_inferred.any()
-        and not _has_rival(profiles, place, is_shared[in_use])
-    ):
+    has_one_trunk = place is not None and not _has_rival(profiles, place, is_shared[in_use])
+    if has_one_trunk and is_inferred.any():
         is_suspect = is_inferred & is_shared & (problem.sizes < problem.sizes[trunk])
         chances[problem.clusters] = artefact_chances(
             problem.search(),
