@@ -8,6 +8,7 @@ from cohort.db.connection import Connection, query
 from cohort.db.runs import start_run
 from cohort.db.store import Store
 from cohort.inputs.error_rates import gives_error_rates, place_error_rates
+from cohort.inputs.filtered_calls import measure_filtered_calls, withdraw_filtered_calls
 from cohort.inputs.merge import Merge
 from cohort.inputs.own_calls import infer_calls_only, mark_own_tables
 from cohort.inputs.readers.batch import Batch
@@ -87,11 +88,13 @@ def store_batch(store: Store, batch: Batch, replace: bool, dry_run: bool) -> Imp
             _adopt_fuller_names(db, batch, touched)
         if gives_error_rates(batch):
             place_error_rates(batch, db.frame(query("inputs/samples_by_site"), patients=touched))
+        measured_before = withdraw_filtered_calls(db, touched)
         for merge in _MERGES:
             if merge.table in batch:
                 if merge.table == "measurements":
                     _look_up_ids(db, batch)
                 changed[merge.table] = merge.run(db, batch, touched, replace)
+        changed |= measure_filtered_calls(db, batch, touched, measured_before)
         _check_builds(db, batch, touched)
         db.discard = dry_run or (store.path.exists() and not any(changed.values()))
         if any(changed.values()):

@@ -210,6 +210,21 @@ INSERT INTO segment_copies BY NAME FROM old_segment_copies;
 
 DROP TABLE old_segment_copies;
 
+-- The rows of a VCF that its caller filtered out. ---------------------------------------------------
+
+CREATE TABLE filtered_calls (  -- key: sample_id, chr, pos, ref, alt
+    patient_id INTEGER NOT NULL,
+    sample_id INTEGER NOT NULL,
+    chr TEXT,
+    pos BIGINT,
+    ref TEXT,
+    alt TEXT,
+    alt_reads INTEGER,
+    total_reads INTEGER
+);
+
+ALTER TABLE measurements ADD is_filtered BOOLEAN;  -- an import makes these rows from filtered_calls
+
 -- Views now carry the program's mark, by which it tells them from a user's. These have none. -------
 
 DROP VIEW IF EXISTS day_zero;

@@ -11,7 +11,14 @@ from cohort.inputs.readers.table import Source
 from cohort.model.errors import InputError
 
 Part = Literal[
-    "samples", "variants", "measurements", "segments", "attributes", "treatments", "imported_trees"
+    "samples",
+    "variants",
+    "measurements",
+    "filtered_calls",
+    "segments",
+    "attributes",
+    "treatments",
+    "imported_trees",
 ]
 
 

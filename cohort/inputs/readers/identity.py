@@ -19,7 +19,7 @@ def name_variants(batch: Batch) -> None:
     variants = variants.with_columns(
         pl.lit(None, kind).alias(name) for name, kind in _COLUMNS.items() if name not in variants
     )
-    variants = _without_anchors(variants)
+    variants = without_anchors(variants)
     locus = pl.format("{}:{}", "chr", "pos")
     change = pl.format("{}:{}>{}", locus, "ref", "alt")
     row = pl.format("row{}", pl.col("line").rank("dense").over("source"))
@@ -39,7 +39,7 @@ def name_variants(batch: Batch) -> None:
     batch["variants"] = variants
 
 
-def _without_anchors(variants: pl.DataFrame) -> pl.DataFrame:
+def without_anchors(variants: pl.DataFrame) -> pl.DataFrame:
     """Write alleles as MAF does: without the bases that both share, which VCF keeps on an indel."""
     ref, alt = pl.col("ref"), pl.col("alt")
     is_longer = (

@@ -130,7 +130,7 @@ def _follow_input(batch: Batch, output: Source) -> None:
 
 
 def _reassign(batch: Batch, rows: pl.Expr, patient: pl.Expr) -> None:
-    parts: tuple[Part, ...] = ("samples", "variants", "segments")
+    parts: tuple[Part, ...] = ("samples", "variants", "filtered_calls", "segments")
     for part in parts:
         if part in batch and len(batch[part].filter(rows)):
             batch[part] = batch[part].with_columns(

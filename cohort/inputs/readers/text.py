@@ -26,6 +26,10 @@ MAX_SIZE = 4_000_000_000
 csv.field_size_limit(BLOCK)
 
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "cp1252"]
+_SPLIT_CALLS = re.compile(  # what VarScan2 and the annotators append is no part of the stem
+    r"(?i)(?P<before>.+)[._-](snvs?|snps?|indels?)(?=[._-])(?P<after>.*?)"
+    r"(\.Somatic|\.hc|[._](VEP|snpEff)|\.ann)*\.vcf"
+)
 _UNREADABLE = "Save it as delimited text in UTF-8"
 
 
@@ -36,12 +40,10 @@ def check_size(path: Path, size: int) -> None:
 
 def stem(path: Path) -> str:
     """A file's name without its suffixes. A caller's files of SNVs and indels share a stem."""
-    return re.sub(
-        r"(?i)([._](snvs?|snp|indels?)(?=\.vcf))?(\.[^.]+)?$",
-        "",
-        re.sub(r"(?i)\.b?gz$", "", path.name),
-        count=1,
-    )
+    name = re.sub(r"(?i)\.b?gz$", "", path.name)
+    if split := _SPLIT_CALLS.fullmatch(name):
+        return split["before"] + split["after"]
+    return re.sub(r"\.[^.]+$", "", name)
 
 
 def starts_with(path: Path, magic: bytes) -> bool:

@@ -1,21 +1,30 @@
-"""Somatic VCFs from Mutect2, Strelka2 and VarScan2, through htslib."""
+"""Somatic VCFs, through htslib."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from tempfile import NamedTemporaryFile
 from typing import Any, TextIO
 
 import polars as pl
 import pysam
 
-from cohort.inputs.readers import text
+from cohort.inputs.readers import identity, text, vcf_alleles
 from cohort.inputs.readers.batch import Batch
-from cohort.inputs.readers.cells import clean_name
+from cohort.inputs.readers.cells import TYPES
 from cohort.inputs.readers.table import Source
+from cohort.inputs.readers.vcf_alleles import Reads
+from cohort.inputs.readers.vcf_columns import CHOOSE_COLUMN, Columns, find_columns, is_unfiltered
 from cohort.model.errors import InputError
 
 _BUILDS = {247249719: "GRCh36", 249250621: "GRCh37", 248956422: "GRCh38"}  # by chromosome 1's size
 _ROWS_AT_ONCE = 100_000
+_MALFORMED = (OSError, ValueError, LookupError, TypeError, StopIteration)
+_HIGHEST_NORMAL_SHARE = 0.25  # of the tumor's summed VAFs; a working choice
+_FILTERED_CALL = pl.Schema(
+    {"line": pl.UInt32, "sample": pl.String, "chr": pl.String, "pos": pl.Int64}
+    | {"ref": pl.String, "alt": pl.String, "alt_reads": pl.Int64, "total_reads": pl.Int64}
+)
 
 
 def blocks(source: Source, stream: TextIO, batch: Batch) -> Iterator[str]:
@@ -23,26 +32,32 @@ def blocks(source: Source, stream: TextIO, batch: Batch) -> Iterator[str]:
     line = None
     try:
         with _parsed(source, stream) as (vcf, lines):
-            tumors, records = _tumors(source, vcf.header, batch.options.sample), iter(vcf)
+            columns, records = find_columns(source, vcf.header, batch.options.sample), iter(vcf)
+            sorter = _Sorter(source, columns, batch)
             sizes = {contig.length for contig in vcf.header.contigs.values()}
             build = next((name for size, name in _BUILDS.items() if size in sizes), "")
             rows, is_empty = [], True
             for line in lines:
-                for call in _calls(source, line, next(records), tumors):
+                for call in sorter.calls(line, next(records)):
                     rows.append(text.CELL.join(map(str, (line, *call, build, "true"))))
                 if rows and (len(rows) >= _ROWS_AT_ONCE or line == lines[-1]):
                     yield "\n".join(rows)
                     rows, is_empty = [], False
-    except (OSError, ValueError, LookupError, TypeError, StopIteration) as error:
+            says_unfiltered = is_unfiltered(vcf.header)
+    except _MALFORMED as error:
         if isinstance(error, UnicodeError):
             raise
         cause = "the record is cut short, or lacks read counts" if line else "its header is not VCF"
         raise InputError(source.path, cause, "Copy or make the file again", line) from error
+    sorter.finish(says_unfiltered)
     if is_empty:  # a sample with no calls was sequenced all the same
         sample = {"source": source.index, "line": 1, "patient": source.patient, "calls_only": True}
-        frame = pl.DataFrame(sample | {"sample": name} for name in tumors.values())
-        dated = frame.with_columns(date=pl.lit(batch.options.date, pl.Date))
-        batch.add("samples", dated.cast({"source": pl.UInt32, "line": pl.UInt32}))
+        frame = pl.DataFrame(sample | {"sample": name} for name in columns.tumors.values())
+        frame = frame.with_columns(
+            date=pl.lit(batch.options.date, pl.Date),
+            build=pl.lit(build if build and lines else None, pl.String),
+        )
+        batch.add("samples", frame.cast({"source": pl.UInt32, "line": pl.UInt32}))
 
 
 @contextmanager
@@ -67,67 +82,75 @@ def _parsed(source: Source, stream: TextIO) -> Iterator[tuple[Any, list[int]]]:
             pysam.set_verbosity(verbosity)
 
 
-def _tumors(source: Source, header: Any, named: str | None) -> dict[str, str]:
-    """The tumor columns, and the name of each one's sample."""
-    normals = {record.value for record in header.records if record.key == "normal_sample"}
-    columns = [name for name in header.samples if name not in normals and name.upper() != "NORMAL"]
-    if not columns or not {"AD", "AU", "TAR"} & set(header.formats):
-        cause = "there is no tumor column with read counts (AD, or Strelka2's AU or TAR)"
-        raise InputError(source.path, cause, "Use the output of Mutect2, Strelka2 or VarScan2")
-    if len(columns) > 1:
-        declared = {record.value for record in header.records if record.key == "tumor_sample"}
-        columns = [name for name in columns if name in declared] or columns
-        if not declared and len(columns) == len(header.samples):
-            cause = f"nothing says whether any of {', '.join(columns)} is the normal"
-            remedy = "Add a ##normal_sample=NAME line, or a ##tumor_sample=NAME line for each tumor"
-            raise InputError(source.path, cause, remedy)
-    if len(columns) > 1:
-        if named:
-            cause = f"--sample names one sample, but the file has {', '.join(columns)}"
-            raise InputError(source.path, cause, "Leave --sample out")
-        return {name: name for name in columns}
-    own = source.stem if columns[0].upper() in ("TUMOR", "TUMOUR") else columns[0]
-    return {columns[0]: clean_name(named or own)}
+@dataclass
+class _Sorter:
+    """Parts one file's alleles into calls, and filtered calls, of which the reads are kept."""
+
+    source: Source
+    columns: Columns
+    batch: Batch
+    filtered: list[tuple[Any, ...]] = field(default_factory=list)
+    has_unjudged: bool = False
+    normal_vafs: float = 0
+    tumor_vafs: float = 0
+
+    def calls(self, line: int, record: Any) -> Iterator[tuple[Any, ...]]:
+        for index, allele in enumerate(record.alts or (".",)):
+            site = record.chrom, record.pos, record.ref, allele
+            reason = vcf_alleles.rejection(record, index, allele) or self._judge(record, index)
+            if reason:
+                self.source.left_out.append((line, reason))
+            for column, sample in self.columns.tumors.items():
+                if not reason:
+                    yield sample, *site, *(vcf_alleles.reads(record, column, index) or ("NA", "NA"))
+                elif vcf_alleles.is_sequence(allele):
+                    self.filtered.append((line, sample, *site, *_any_reads(record, column, index)))
+        if len(self.filtered) >= _ROWS_AT_ONCE:
+            self._keep_filtered()
+
+    def finish(self, says_unfiltered: bool) -> None:
+        self._keep_filtered()
+        if self.columns.is_by_place:
+            [normal], [tumor] = self.columns.normals, self.columns.tumors
+            if self.normal_vafs > _HIGHEST_NORMAL_SHARE * self.tumor_vafs:
+                cause = f"by its place {normal} would be the normal, but it has the variants too"
+                raise InputError(self.source.path, cause, CHOOSE_COLUMN)
+            self.batch.note(self.source.index, f"{tumor} is read as the tumor, {normal} as normal")
+        if says_unfiltered and self.has_unjudged:
+            risk = "artefacts" if self.columns.normals else "germline variants and artefacts"
+            self.batch.note(
+                self.source.index,
+                f"its calls are not filtered, so {risk} may be among them. Import the filtered "
+                "calls instead if you can, such as those of FilterMutectCalls",
+            )
+
+    def _judge(self, record: Any, index: int) -> str | None:
+        """Why the normal speaks against an allele that its caller let through."""
+        is_unjudged = vcf_alleles.is_unjudged(record)
+        self.has_unjudged |= is_unjudged
+        if not is_unjudged and not self.columns.is_by_place:
+            return None
+        normals = [_any_reads(record, column, index) for column in self.columns.normals]
+        tumors = [_any_reads(record, column, index) for column in self.columns.tumors]
+        self.normal_vafs += sum(reads.vaf for reads in normals)
+        self.tumor_vafs += sum(reads.vaf for reads in tumors)
+        if is_unjudged and any(vcf_alleles.is_in_normal(normal, tumors) for normal in normals):
+            return "it is not filtered, and the normal has it too"
+        return None
+
+    def _keep_filtered(self) -> None:
+        calls = pl.DataFrame(self.filtered, _FILTERED_CALL, orient="row").with_columns(
+            *(TYPES[role].parse(pl.col(role), "\t").alias(role) for role in ("chr", "ref", "alt")),
+            source=pl.lit(self.source.index, pl.UInt32),
+            patient=pl.lit(self.source.patient),
+        )
+        self.batch.add("filtered_calls", identity.without_anchors(calls))
+        self.filtered = []
 
 
-def _calls(
-    source: Source, line: int, record: Any, tumors: dict[str, str]
-) -> Iterator[tuple[Any, ...]]:
-    for index, allele in enumerate(record.alts or (".",)):
-        if reason := _rejection(record, index, allele):
-            source.left_out.append((line, reason))
-            continue
-        for column, sample in tumors.items():
-            counts = _counts(record.samples[column], record.ref, index, allele)
-            yield sample, record.chrom, record.pos, record.ref, allele, *counts
-
-
-def _rejection(record: Any, index: int, allele: str) -> str | None:
-    if filters := [name for name in record.filter if name != "PASS"]:
-        return f"FILTER is {';'.join(filters)}"
-    if allele.upper().strip("ACGTN"):
-        return "the allele is not a sequence of bases"
-    if "RD" in record.format:  # VarScan2, which counts only the first allele
-        if "SS" in record.info and str(record.info["SS"]) != "2":
-            return "VarScan2 does not call it somatic (SS is not 2)"
-        return "VarScan2 gives no count for a second allele" if index else None
-    if "AS_FilterStatus" in record.info:  # htslib splits at commas, but bars separate the alleles
-        given = record.info["AS_FilterStatus"]
-        statuses = (given if isinstance(given, str) else ",".join(filter(None, given))).split("|")
-        if index < len(statuses) and statuses[index] not in ("SITE", "PASS", ".", ""):
-            return f"the allele's AS_FilterStatus is {statuses[index]}"
-    return None
-
-
-def _counts(call: Any, ref: str, index: int, allele: str) -> tuple[int, int] | tuple[str, str]:
-    """Variant reads and depth. Strelka2's counts come in two tiers, of which the first is used."""
-    if "TIR" in call:
-        reads = [call["TAR"][0], call["TIR"][0]]
-    elif "AU" in call:
-        reads = [call[f"{ref.upper()}U"][0], call[f"{allele.upper()}U"][0]]
-    elif "RD" in call:
-        reads = [call["RD"], call["AD"][0] if isinstance(call["AD"], tuple) else call["AD"]]
-    else:
-        reads = list(call["AD"])
-        return ("NA", "NA") if None in reads else (reads[index + 1], sum(reads))
-    return ("NA", "NA") if None in reads else (reads[1], sum(reads))
+def _any_reads(record: Any, column: str | None, index: int) -> Reads:
+    """Where there is no call, missing counts are no fault. A depth of 0 means not measured."""
+    try:
+        return vcf_alleles.reads(record, column, index) or Reads(0, 0)
+    except _MALFORMED:
+        return Reads(0, 0)
