@@ -14,11 +14,13 @@ from cohort.inputs.readers import (
     identity,
     limits,
     pairtree,
+    purity,
     segments,
     sheets,
     text,
     tools,
     tree_files,
+    wrong_files,
 )
 from cohort.inputs.readers.batch import Batch
 from cohort.inputs.readers.cells import clean_name
@@ -49,6 +51,8 @@ _RESHAPERS: dict[str, Callable[[Table, Batch], Table]] = {
     "pyclone": tools.pyclone,
     "calder": tools.calder,
     "pairtree": pairtree.as_long,
+    "sequenza-purity": purity.sequenza,
+    "purple-purity": purity.purple,
     "cbioportal-samples": cbioportal.mark_sequenced,
 }
 
@@ -79,6 +83,7 @@ def _filled(batch: Batch, blocks: Iterable[Block]) -> Batch:
             _READERS[format.content](table, batch)
     _check_use(batch)
     find_owners(batch)
+    purity.record_sex(batch)
     if "measurements" in batch:
         identity.name_variants(batch)
         checks.drop_impossible_counts(batch)
@@ -138,6 +143,7 @@ def _top(stream: TextIO) -> list[str]:
 
 
 def _read_stream(path: Path, label: Path, stream: TextIO, batch: Batch) -> Iterator[Block]:
+    wrong_files.refuse_wrong_file(label, _top(stream))
     layout, stem = recognize(label, _top(stream), batch.options), text.stem(path)
     source = Source(
         len(batch.sources), label, layout, stem, clean_name(batch.options.patient or stem)

@@ -98,17 +98,25 @@ class Format:
     """For columns that only their letter case tells apart."""
     spare_names: dict[str, str] = field(default_factory=dict)
     """For roles that nothing else gives: no other column, and for the sample no `--sample`."""
+    unless: str = ""
+    """Columns of which any shows another kind of table, to which the marks were joined."""
 
     @cached_property
     def _marks(self) -> list[set[str]]:
         return [set(map(plain, mark.split("|"))) for mark in self.marks.split()]
 
     def is_marked_by(self, columns: set[str]) -> bool:
-        return bool(self.marks) and all(mark & columns for mark in self._marks)
+        is_other = any(plain(name) in columns for name in self.unless.split())
+        return bool(self.marks) and not is_other and all(mark & columns for mark in self._marks)
 
 
 def _segments(name: str, marks: str, **names: str) -> Format:
     return Format(name, "segments", marks, _names(**names))
+
+
+def _purity(name: str, marks: str, **names: str) -> Format:
+    of_variants = "variant variant_id mutation_id gene chr chrom chromosome vaf ccf"
+    return Format(name, "samples", marks, _names(**names), unless=of_variants)
 
 
 _PYCLONE = _names(ccf="cellular_prevalence", ccf_sd="cellular_prevalence_std")
@@ -278,6 +286,14 @@ FORMATS = {
             _names(log2_ratio="Segment_Mean seg.mean"),
             spare_names=_DNACOPY | _names(sample="GDC_Aliquot"),
         ),
+        _purity("ascat-purity", "AberrantCellFraction Ploidy", purity="AberrantCellFraction"),
+        _purity(
+            "sequenza-purity",
+            "cellularity ploidy.estimate",
+            purity="cellularity",
+            ploidy="ploidy.estimate",
+        ),
+        _purity("purple-purity", "purity normFactor ploidy", sex="gender", fit_status="status"),
     )
 }
 
