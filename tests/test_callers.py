@@ -218,7 +218,7 @@ def test_real_files_match_a_count_from_their_text(data, name, column):
 def test_colo829_gives_a_tree(cohort, data):
     cohort.import_(*(data / "formats" / "purple").glob("COLO829*"), patient="COLO829")
     cohort.update()
-    assert rows(cohort, "variant_reads", "sample, count(*), count(major_cn) > 2800") == [
-        ("COLO829v003T", 2827, True)
-    ]
+    assert rows(
+        cohort, "variant_reads GROUP BY ALL", "sample, count(*), count(major_cn) > 2800"
+    ) == [("COLO829v003T", 2827, True)]
     assert rows(cohort, "patient_status", "n_clones > 0") == [(True,)]

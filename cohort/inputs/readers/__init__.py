@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from io import StringIO
+from itertools import groupby
 from pathlib import Path
 from typing import TextIO
 
@@ -14,6 +15,7 @@ from cohort.inputs.readers import (
     identity,
     limits,
     pairtree,
+    pipelines,
     purity,
     segments,
     sheets,
@@ -29,7 +31,10 @@ from cohort.inputs.readers.header import find_header
 from cohort.inputs.readers.layout import Layout, recognize
 from cohort.inputs.readers.measurements import read_measurements
 from cohort.inputs.readers.options import Options
-from cohort.inputs.readers.owners import find_owners
+from cohort.inputs.readers.owners import find_owners, name_samples
+from cohort.inputs.readers.pipeline_names import tumor_of
+from cohort.inputs.readers.pipeline_sheets import Row, as_table, read_sheet, sexes
+from cohort.inputs.readers.pipelines import Placed
 from cohort.inputs.readers.table import Source, Table
 from cohort.model.errors import InputError, UsageError
 
@@ -61,28 +66,39 @@ Block = tuple[Source, int, str]
 
 def read(paths: Iterable[Path], options: Options) -> Batch:
     batch = Batch(options)
-    files = dict.fromkeys(
-        pairtree.main_file(file) for path in paths for file in _files(path, batch)
-    )
-    return _filled(batch, (block for file in files for block in _read_file(file, batch)))
+    files, sheet_rows = _plan(list(paths), batch)
+    placed: dict[int, Placed] = {}
+    for told, alike in groupby(files, lambda file: file.told):
+        first, by_path = len(batch.sources), {file.path: file for file in alike}
+        with batch.told(**told):
+            _fill(batch, (block for path in by_path for block in _read_file(path, batch)))
+        placed |= {s.index: by_path[s.path] for s in batch.sources[first:] if s.path in by_path}
+    name_samples(batch, placed)
+    _read_pipeline_sheets(sheet_rows, batch)
+    return _settled(batch, owned={index for index, file in placed.items() if file.patient})
 
 
 def read_frame(frame: pl.DataFrame, options: Options) -> Batch:
     """A frame is read as the table that it would be in a file, with its header on line 1."""
     batch, label = Batch(options), Path("frame")
     stream = StringIO(frame.write_csv(separator="\t"))
-    return _filled(batch, _read_stream(label, label, stream, batch))
+    _fill(batch, _read_stream(label, label, stream, batch))
+    return _settled(batch, owned=set())
 
 
-def _filled(batch: Batch, blocks: Iterable[Block]) -> Batch:
+def _fill(batch: Batch, blocks: Iterable[Block]) -> None:
     for table in _tables(blocks):
         format = table.layout.format
         if format.name in _RESHAPERS and len(table.cells):
             table = _RESHAPERS[format.name](table, batch)
         if len(table.cells):
             _READERS[format.content](table, batch)
+
+
+def _settled(batch: Batch, owned: set[int]) -> Batch:
+    """`owned` are the sources whose patient a pipeline's folder has told."""
     _check_use(batch)
-    find_owners(batch)
+    find_owners(batch, owned)
     purity.record_sex(batch)
     if "measurements" in batch:
         identity.name_variants(batch)
@@ -97,15 +113,53 @@ def _filled(batch: Batch, blocks: Iterable[Block]) -> Batch:
     return batch
 
 
+def _plan(paths: list[Path], batch: Batch) -> tuple[list[Placed], list[Row]]:
+    """The files to read, and the rows of pipelines' sample sheets that describe them."""
+    outputs = [p for p in paths if p.is_dir() and pipelines.is_output(p, _data_files(p))]
+    loose = [pairtree.main_file(f) for p in paths if p not in outputs for f in _files(p, batch)]
+    given = list(filter(None, map(read_sheet, loose))) if outputs else []
+    consumed = {sheet.path for sheet in given if sheet.is_pipelines}
+    files = [
+        Placed(path, sample=(batch.options.sample or tumor) if (tumor := tumor_of(path)) else None)
+        for path in loose
+        if path not in consumed
+    ]
+    rows: list[Row] = []
+    for folder in dict.fromkeys(outputs):
+        chosen, listing = pipelines.choose_files(folder, given, batch)
+        files += chosen
+        rows += listing
+    patients = {file.patient for file in files}
+    for sheet in given:
+        if sheet.is_pipelines and not any(row.cells["patient"] in patients for row in sheet.rows):
+            cause = "it lists none of the samples in the output folder"
+            raise InputError(sheet.path, cause, "Give the sample sheet of that run")
+    return list({file.path: file for file in files}.values()), rows
+
+
+def _read_pipeline_sheets(rows: list[Row], batch: Batch) -> None:
+    """Only the rows of samples that have files, so that no normal or RNA becomes a tumor."""
+    present = set(batch["samples"].select("patient", "sample").rows()) if "samples" in batch else ()
+    rows = [row for row in rows if (row.cells["patient"], row.cells["sample"]) in present]
+    for path in dict.fromkeys(row.sheet for row in rows):
+        own = [row for row in rows if row.sheet == path]
+        with batch.told(format="samples", columns={}):
+            _fill(batch, _read_stream(path, path, StringIO(as_table(own)), batch))
+        batch.add("attributes", sexes(own, batch.sources[-1].index))
+
+
+def _data_files(folder: Path) -> list[Path]:
+    files = [file for file in sorted(folder.iterdir()) if file.is_file()]
+    return [file for file in files if not _NOT_DATA.fullmatch(file.name)]
+
+
 def _files(path: Path, batch: Batch) -> list[Path]:
     """A folder stands for its study, or else for the data files directly in it."""
     if not path.is_dir():
         return [path]
     if cbioportal.is_study(path):
         return cbioportal.study_files(path, batch)
-    files = [file for file in sorted(path.iterdir()) if file.is_file()]
-    files = [file for file in files if not _NOT_DATA.fullmatch(file.name)]
-    if not files:
+    if not (files := _data_files(path)):
         raise InputError(path, "the folder holds no data files", "Check the path")
     return files
 

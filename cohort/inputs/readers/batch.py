@@ -1,7 +1,8 @@
 """The frames that every reader fills, and that the one write path stores."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import polars as pl
@@ -34,6 +35,15 @@ class Batch:
     sources: list[Source] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     _pieces: dict[Part, list[pl.DataFrame]] = field(default_factory=dict)
+
+    @contextmanager
+    def told(self, **options: Any) -> Iterator[None]:
+        """Files that are read meanwhile have these options in place of the user's."""
+        given, self.options = self.options, replace(self.options, **options)
+        try:
+            yield
+        finally:
+            self.options = given
 
     def add(self, part: Part, frame: pl.DataFrame) -> None:
         if len(frame):

@@ -1,20 +1,54 @@
-"""The patient of a file that names none, where another file of the same import tells."""
+"""The patient of a file that names none, where its folder or another file of the import tells."""
+
+from collections.abc import Mapping
 
 import polars as pl
 
 from cohort.inputs.readers.batch import Batch, Part
 from cohort.inputs.readers.formats import CALLERS
+from cohort.inputs.readers.pipelines import Placed
 from cohort.inputs.readers.table import Source
 from cohort.model.errors import InputError
 from cohort.model.phrases import listed
 
+_OWNED: tuple[Part, ...] = ("samples", "variants", "filtered_calls", "segments")
 
-def find_owners(batch: Batch) -> None:
+
+def name_samples(batch: Batch, placed: Mapping[int, Placed]) -> None:
+    """sarek calls a tumor `T_vs_N.tumour` in ASCAT's file, and `P_T` in Mutect2's."""
+    if "samples" not in batch:
+        return
+    names = batch["samples"].group_by("source").agg(pl.col("sample").unique())
+    renamed = {}
+    for index, samples in names.filter(pl.col("source").is_in(list(placed))).sort("source").rows():
+        file, stem = placed[index], batch.sources[index].stem
+        if file.sample and len(samples) == 1:
+            [own] = samples
+            is_sareks = own == stem or own.endswith((f"_{file.sample}", ".tumour"))
+            if own != file.sample and (file.patient or is_sareks):
+                renamed[f"{index} {own}"] = file.sample
+                if not file.patient:
+                    batch.note(
+                        index, f"its name is nf-core/sarek's, so {own} is sample {file.sample}"
+                    )
+        elif file.patient:
+            renamed |= {f"{index} {own}": own.removeprefix(f"{file.patient}_") for own in samples}
+    for part in _OWNED if renamed else ():
+        if part in batch and "sample" in batch[part]:
+            batch[part] = batch[part].with_columns(
+                sample=pl.format("{} {}", "source", "sample").replace_strict(
+                    renamed, default=pl.col("sample"), return_dtype=pl.String
+                )
+            )
+
+
+def find_owners(batch: Batch, owned: set[int]) -> None:
     """Calls, segments and sheets follow their samples. PyClone's output follows its input."""
     if "samples" not in batch:
         return
     _correct_timelines(batch)
     nameless = [source for source in batch.sources if source.layout.column_name("patient") is None]
+    nameless = [source for source in nameless if source.index not in owned]
     if not batch.options.patient:
         calls = [s for s in nameless if s.layout.format.name in CALLERS]
         segments = [s for s in nameless if s.layout.format.content == "segments"]
@@ -130,8 +164,7 @@ def _follow_input(batch: Batch, output: Source) -> None:
 
 
 def _reassign(batch: Batch, rows: pl.Expr, patient: pl.Expr) -> None:
-    parts: tuple[Part, ...] = ("samples", "variants", "filtered_calls", "segments")
-    for part in parts:
+    for part in _OWNED:
         if part in batch and len(batch[part].filter(rows)):
             batch[part] = batch[part].with_columns(
                 patient=pl.when(rows).then(patient).otherwise("patient")

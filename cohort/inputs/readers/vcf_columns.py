@@ -8,7 +8,8 @@ from cohort.inputs.readers.table import Source
 from cohort.inputs.readers.vcf_alleles import COUNT_FIELDS
 from cohort.model.errors import InputError
 
-# Callers that declare no normal, by a header key or a FORMAT field: the normal's and tumor's places.
+# The places of the normal and the tumor, for callers that declare neither. A header key or a
+# FORMAT field tells the caller: VD is VarDict's.
 _PLACES = {
     "sageVersion": (0, 1),
     "purpleVersion": (0, 1),
@@ -45,7 +46,7 @@ def find_columns(source: Source, header: Any, named: str | None) -> Columns:
     declared = _stated(header, "tumor_sample")
     is_open = len(others) > 1 and not declared and not normals
     if is_open and is_unfiltered(header):
-        cause = f"its calls are not filtered, and nothing says which of {', '.join(names)} is the normal"
+        cause = f"it is not filtered, and nothing says which of {', '.join(names)} is the normal"
         raise InputError(source.path, cause, f"Add {_DECLARE}")
     if named and named in others:
         return Columns({named: clean_name(named)}, normals)
@@ -77,7 +78,7 @@ def _sample(source: Source, column: str, named: str | None) -> str:
 
 
 def _by_place(source: Source, header: Any) -> tuple[str, str]:
-    """The normal and the tumor. Further columns must be RNA, unless the file has the tumor's name."""
+    """The normal and the tumor. Other columns must be RNA, unless the file is named for it."""
     names = list(header.samples)
     marks = {record.key for record in header.records} | set(header.formats)
     for normal, tumor in (places for mark, places in _PLACES.items() if mark in marks):
