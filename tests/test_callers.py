@@ -221,4 +221,4 @@ def test_colo829_gives_a_tree(cohort, data):
     assert rows(
         cohort, "variant_reads GROUP BY ALL", "sample, count(*), count(major_cn) > 2800"
     ) == [("COLO829v003T", 2827, True)]
-    assert rows(cohort, "patient_status", "n_clones > 0") == [(True,)]
+    assert len(cohort.tree("COLO829", trees="clonal")) >= 1

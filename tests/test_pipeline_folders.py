@@ -212,3 +212,8 @@ def test_a_name_like_sareks_does_not_overrule_a_files_own_samples(cohort):
     vcf = put("dx_vs_fu.mutect2.filtered.vcf", calls("##normal_sample=N", N=0, dx=9, fu=7))
     cohort.import_(vcf, put("dx_vs_fu.segments.txt", segments), patient="P")
     assert rows(cohort, "variant_reads", "sample, major_cn") == [("dx", None), ("fu", 2)]
+
+
+def test_purity_follows_its_segments_where_there_are_no_calls(cohort, oncoanalyser):
+    cohort.import_(*(f"out/G1/purple/T1.purple.{name}.tsv" for name in ("purity", "cnv.somatic")))
+    assert rows(cohort, "sample_sheet", "sample, purity") == [("T1", 0.8)]

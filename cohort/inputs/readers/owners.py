@@ -54,7 +54,8 @@ def find_owners(batch: Batch, owned: set[int]) -> None:
         segments = [s for s in nameless if s.layout.format.content == "segments"]
         sheets = [s for s in nameless if s.layout.format.content == "samples"]
         _follow_samples(batch, calls, untold=calls + segments + sheets)
-        _follow_samples(batch, segments + sheets, untold=segments + sheets)
+        _follow_samples(batch, segments, untold=segments + sheets)
+        _follow_samples(batch, sheets, untold=sheets)
         for source in nameless:
             if source.layout.format.name in ("pyclone", "pyclone-vi") and "variants" in batch:
                 _follow_input(batch, source)
