@@ -11,6 +11,7 @@ from cohort.inputs.error_rates import gives_error_rates, place_error_rates
 from cohort.inputs.merge import Merge
 from cohort.inputs.own_calls import infer_calls_only, mark_own_tables
 from cohort.inputs.readers.batch import Batch
+from cohort.inputs.sexes import respell_sexes
 from cohort.model.errors import UsageError
 from cohort.model.phrases import listed
 
@@ -87,6 +88,8 @@ def store_batch(store: Store, batch: Batch, replace: bool, dry_run: bool) -> Imp
             _adopt_fuller_names(db, batch, touched)
         if gives_error_rates(batch):
             place_error_rates(batch, db.frame(query("inputs/samples_by_site"), patients=touched))
+        if "attributes" in batch and not replace:
+            respell_sexes(db, batch)
         for merge in _MERGES:
             if merge.table in batch:
                 if merge.table == "measurements":

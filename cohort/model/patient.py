@@ -11,6 +11,7 @@ from cohort.model.arrays import Bools, Floats, Ints
 from cohort.model.reads import Reads
 from cohort.model.roles import FEW_VARIANTS
 from cohort.model.settings import Settings
+from cohort.model.sex import with_normal_copies
 
 UNLABELLED = -1
 
@@ -37,6 +38,7 @@ VARIANT_COLUMNS = {
     "role": pl.String,
     "label": pl.String,
     "earlier": pl.String,
+    "is_male": pl.Boolean,
 }
 MEASUREMENT_COLUMNS = {
     "alt_reads": pl.Int32,
@@ -182,6 +184,7 @@ def _patient(
         error_rate=samples["error_rate"].to_numpy(),
         vaf_limit=samples["vaf_limit"].to_numpy(),
     )
+    reads = with_normal_copies(reads, variants["is_male"][0] if len(variants) else None)
     bare_calls = np.zeros(shape, dtype=bool)
     bare_calls[where] = (cells["has_no_level"] & cells["has_row"]).to_numpy()
     calls_only, is_panel = samples["calls_only"].to_numpy(), samples["is_panel"].to_numpy()

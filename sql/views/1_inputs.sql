@@ -46,8 +46,11 @@ SELECT * REPLACE (
 FROM analysis_measurements;
 
 CREATE OR REPLACE VIEW analysis_variants AS
-SELECT variants.*, coalesce(cluster, nullif(label, '')) AS earlier
-FROM variants LEFT JOIN assignments USING (patient_id, variant_id);
+SELECT variants.*, coalesce(cluster, nullif(label, '')) AS earlier, is_male
+FROM variants LEFT JOIN assignments USING (patient_id, variant_id)
+LEFT JOIN (
+    SELECT patient_id, means_male(value) AS is_male FROM attributes WHERE attribute = 'sex'
+) USING (patient_id);
 
 CREATE OR REPLACE VIEW analysis_names AS
 SELECT patient_id, list(DISTINCT cluster ORDER BY cluster) AS names FROM clusters GROUP BY patient_id;

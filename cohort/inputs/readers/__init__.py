@@ -13,8 +13,12 @@ from cohort.inputs.readers import (
     checks,
     identity,
     limits,
+    odd_headers,
     pairtree,
+    phylowgs,
     purity,
+    revolver,
+    sample_files,
     segments,
     sheets,
     text,
@@ -26,7 +30,7 @@ from cohort.inputs.readers.batch import Batch
 from cohort.inputs.readers.cells import clean_name
 from cohort.inputs.readers.formats import Content
 from cohort.inputs.readers.header import find_header
-from cohort.inputs.readers.layout import Layout, recognize
+from cohort.inputs.readers.layout import Layout
 from cohort.inputs.readers.measurements import read_measurements
 from cohort.inputs.readers.options import Options
 from cohort.inputs.readers.owners import find_owners
@@ -51,6 +55,10 @@ _RESHAPERS: dict[str, Callable[[Table, Batch], Table]] = {
     "pyclone": tools.pyclone,
     "calder": tools.calder,
     "pairtree": pairtree.as_long,
+    "phylowgs": phylowgs.as_long,
+    "revolver": revolver.as_long,
+    "dpclust": sample_files.dpclust,
+    "pyclone-input": sample_files.with_sample,
     "sequenza-purity": purity.sequenza,
     "purple-purity": purity.purple,
     "cbioportal-samples": cbioportal.mark_sequenced,
@@ -62,7 +70,9 @@ Block = tuple[Source, int, str]
 def read(paths: Iterable[Path], options: Options) -> Batch:
     batch = Batch(options)
     files = dict.fromkeys(
-        pairtree.main_file(file) for path in paths for file in _files(path, batch)
+        phylowgs.main_file(pairtree.main_file(file))
+        for path in paths
+        for file in _files(path, batch)
     )
     return _filled(batch, (block for file in files for block in _read_file(file, batch)))
 
@@ -82,6 +92,7 @@ def _filled(batch: Batch, blocks: Iterable[Block]) -> Batch:
         if len(table.cells):
             _READERS[format.content](table, batch)
     _check_use(batch)
+    sample_files.join_folders(batch)
     find_owners(batch)
     purity.record_sex(batch)
     if "measurements" in batch:
@@ -144,7 +155,7 @@ def _top(stream: TextIO) -> list[str]:
 
 def _read_stream(path: Path, label: Path, stream: TextIO, batch: Batch) -> Iterator[Block]:
     wrong_files.refuse_wrong_file(label, _top(stream))
-    layout, stem = recognize(label, _top(stream), batch.options), text.stem(path)
+    layout, stem = odd_headers.layout_of(label, _top(stream), batch.options), text.stem(path)
     source = Source(
         len(batch.sources), label, layout, stem, clean_name(batch.options.patient or stem)
     )

@@ -206,6 +206,7 @@ FORMATS = {
             "measurements",
             "mutation_id ref_counts alt_counts|var_counts",
             _names(purity="tumour_content"),
+            needs="variant alt_reads+ref_reads|alt_reads+total_reads",
         ),
         Format(
             "conipher",
@@ -228,6 +229,53 @@ FORMATS = {
             "id name var_reads total_reads var_read_prob",
             _names(variant="id", gene="name"),
             needs="variant gene alt_reads total_reads var_read_prob",
+        ),
+        Format(
+            "phylowgs",
+            "measurements",
+            "id gene a d mu_v",
+            _names(variant="id", mu_v="mu_v"),
+            needs="variant gene ref_reads total_reads mu_v",
+            exact_names={"a": "ref_reads", "d": "total_reads"},
+        ),
+        Format(
+            "dpclust",
+            "measurements",
+            "WT.count mut.count",
+            _names(ref_reads="WT.count", alt_reads="mut.count", ccf="subclonal.fraction")
+            | _names(major_cn="nMaj1", minor_cn="nMin1")
+            | _names(second_major="nMaj2", second_minor="nMin2", share="frac2"),
+            units="fraction",
+            needs="variant|chr+pos alt_reads+ref_reads",
+            exact_names={"end": "pos"},
+        ),
+        Format(
+            "machina",
+            "measurements",
+            "sample_label character_label ref var",
+            _names(sample="sample_label", site="anatomical_site_label", variant="character_label"),
+            exact_names={"ref": "ref_reads", "var": "alt_reads"},
+        ),
+        Format(
+            "revolver",
+            "measurements",
+            "patientID variantID CCF is.clonal",
+            units="fraction",
+            needs="variant ccf",
+            unless="sample sample_id",
+        ),
+        _segments(
+            "ascatngs",
+            "start end tumour_total tumour_minor",
+            total_cn="tumour_total",
+            minor_cn="tumour_minor",
+        ),
+        Format(
+            "ichorcna",
+            "segments",
+            "start end copy.number subclone.status|bins seg.median.logR|median",
+            _names(log2_ratio="seg.median.logR"),
+            spare_names=_DNACOPY | _names(log2_ratio="median"),
         ),
         _segments(
             "ascat",
@@ -263,6 +311,7 @@ FORMATS = {
             end="end.pos",
             major_cn="A",
             minor_cn="B",
+            total_cn="CNt",
         ),
         _segments(
             "cnvkit",

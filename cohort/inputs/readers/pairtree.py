@@ -3,6 +3,7 @@
 import json
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import polars as pl
 
@@ -14,6 +15,14 @@ from cohort.model.errors import InputError
 _PARAMS = ".params.json"
 
 
+class Parameters(NamedTuple):
+    samples: list[str]
+    labels: dict[str, str]
+    """Each id's cluster, numbered from 1."""
+    garbage: frozenset[str]
+    """The ids that fit no tree."""
+
+
 def main_file(path: Path) -> Path:
     """The parameters are read with their .ssm file, whether or not the user names them too."""
     is_params = path.name.endswith(_PARAMS)
@@ -23,12 +32,14 @@ def main_file(path: Path) -> Path:
 def as_long(table: Table, batch: Batch) -> Table:
     """A row for each variant and sample. A variant takes its `name` where that is unique."""
     ids, names = table.text("variant"), table.text("gene")
-    parameters = {index: _parameters(source) for index, source in table.sources.items()}
-    owners = [parameters[source] for source in table.cells["source"]]
-    samples = pl.Series([samples for samples, _ in owners], dtype=pl.List(pl.String))
-    labels = pl.Series(
-        [labels.get(id, "") for (_, labels), id in zip(owners, ids, strict=True)], dtype=pl.String
-    )
+    parameters = {i: read_parameters(_beside(source)) for i, source in table.sources.items()}
+    rows = [(parameters[i], id) for i, id in zip(table.cells["source"], ids, strict=True)]
+    samples = pl.Series([given.samples for given, _ in rows], dtype=pl.List(pl.String))
+    labels = pl.Series([given.labels.get(id, "") for given, id in rows], dtype=pl.String)
+    # Where there are clusters, having none keeps a variant out of them. Otherwise its role must.
+    is_garbage = pl.Series([id in given.garbage and not given.labels for given, id in rows])
+    if is_garbage.any():
+        table = table.with_roles(role=table.text("role").set(is_garbage, "artefact"))
 
     lists = {}
     for role in ("alt_reads", "total_reads", "var_read_prob"):
@@ -48,16 +59,19 @@ def as_long(table: Table, batch: Batch) -> Table:
     return replace(table, cells=table.cells.explode(pl.selectors.list()))
 
 
-def _parameters(source: Source) -> tuple[list[str], dict[str, str]]:
-    """The samples, and each id's cluster. Clusters are numbered from 1."""
-    path = source.path.with_name(Path(source.path.name.removesuffix(".gz")).stem + _PARAMS)
+def _beside(source: Source) -> Path:
+    return source.path.with_name(Path(source.path.name.removesuffix(".gz")).stem + _PARAMS)
+
+
+def read_parameters(path: Path) -> Parameters:
     with open_text(path) as stream:
         text = stream.read()
     try:
         given = json.loads(text)
+        garbage = frozenset(given.get("garbage", []))
         clusters = enumerate(given.get("clusters", []), 1)
-        labels = {id: str(number) for number, ids in clusters for id in ids}
-        return [str(sample) for sample in given["samples"]], labels
+        labels = {id: str(number) for number, ids in clusters for id in ids if id not in garbage}
+        return Parameters([str(sample) for sample in given["samples"]], labels, garbage)
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         cause = f"this is not JSON with a list of samples and lists of clusters ({error!r})"
         raise InputError(path, cause, "Mend it", getattr(error, "lineno", None)) from error

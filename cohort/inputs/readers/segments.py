@@ -8,6 +8,7 @@ import polars as pl
 
 from cohort.inputs.readers.batch import Batch
 from cohort.inputs.readers.cells import NUMBER, TYPES, CellType
+from cohort.inputs.readers.overlaps import without_overlaps
 from cohort.inputs.readers.sheets import sample_rows
 from cohort.inputs.readers.table import Table
 
@@ -99,14 +100,7 @@ def assemble_segments(batch: Batch) -> None:
     """One row for each file and sample, since one segmentation replaces another as a whole."""
     owner = ["source", "patient", "sample"]
     spans = batch["segments"].unique(pl.exclude("line")).sort(*owner, "chr", "first", "line")
-    overlaps = pl.col("first") < pl.col("last").shift().over(*owner, "chr")
-    for row in spans.filter(overlaps).head(1).to_dicts():
-        raise batch.error(
-            row,
-            "start",
-            "this segment overlaps another",
-            "Give one sample in a file, or name each row's",
-        )
+    spans = without_overlaps(spans, batch)
     _check_scale(spans, batch)
     batch["segments"] = spans.group_by(owner, maintain_order=True).agg(
         pl.col("line").min(), spans=pl.struct(_SPAN)

@@ -55,6 +55,8 @@ def read_newick(source: Source, text: str, batch: Batch) -> None:
         for node, label in zip(nodes, labels, strict=True)
     }
     above = {node: (node.ancestor, _length(source, node)) for node in nodes[1:]}
+    if n_negative := sum(node.length < 0 for node in above):
+        batch.note(source.index, f"negative lengths ({n_negative}) are stored as 0")
     normals = [node for node in nodes[1:] if node.is_leaf and names[node].lower() == "normal"]
     if normals:
         batch.note(source.index, f"the tree is rooted at its leaf {names[normals[0]]}")
@@ -91,12 +93,12 @@ def _parse_newick(source: Source, text: str) -> Any:
 def _length(source: Source, node: Any) -> float | None:
     try:
         length = None if node._length is None else node.length  # `length` is 0 when missing
-        if length is not None and not 0 <= length < 1e12:
+        if length is not None and not abs(length) < 1e12:
             raise ValueError
     except ValueError as error:
-        cause = f"{node._length!r} is not an edge length of 0 or more"
+        cause = f"{node._length!r} is not an edge length"
         raise InputError(source.path, cause, "Correct it") from error
-    return length
+    return None if length is None else max(length, 0.0)  # neighbor joining gives negative ones
 
 
 def _reroot(above: dict[Any, tuple[Any, float | None]], leaf: Any) -> None:

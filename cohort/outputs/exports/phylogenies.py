@@ -1,4 +1,4 @@
-"""Trees as edge tables and Newick, and as input for fishplot and REVOLVER."""
+"""Trees as edge tables and Newick, and as input for fishplot."""
 
 import re
 
@@ -73,10 +73,4 @@ def fishplot(request: Request) -> pl.DataFrame:
             zip(course["sample"].gather_every(len(first)), times, strict=True)
         )
         for node in order
-    )
-
-
-def revolver(request: Request) -> pl.DataFrame:
-    return request.some(
-        request.db.frame(query("outputs/revolver"), patient=request.patient), "clonal tree"
     )

@@ -12,6 +12,7 @@ from cohort.model.errors import UsageError, unknown
 from cohort.outputs.delimited import delimited
 from cohort.outputs.exports import counts, phylogenies
 from cohort.outputs.exports.request import Request
+from cohort.outputs.exports.revolver import revolver
 from cohort.outputs.files import write_whole
 
 _BATCH_CELLS = 300_000
@@ -34,7 +35,7 @@ _TABLES: dict[str, Callable[[Request], pl.DataFrame]] = {
     "edges": phylogenies.edges,
     "newick": phylogenies.newick,
     "fishplot": phylogenies.fishplot,
-    "revolver": phylogenies.revolver,
+    "revolver": revolver,
     "clonevol": counts.clonevol,
     "pyclone-vi": counts.pyclone_vi,
     "pairtree": counts.pairtree,

@@ -1,5 +1,5 @@
 -- A fingerprint is a sum of row hashes over names and values, so it does not depend on the order of
--- arrival. Attributes and treatments are left out, because analysis does not read them. A column
+-- arrival. Treatments and attributes are left out, but for the sex where analysis reads it. A column
 -- that format 1 lacked counts only where it has a value, so that its fingerprints still hold.
 WITH sample_hashes AS (
     SELECT patient_id, sample_id, coalesce(calls_only, seems_calls_only) AS lists_calls,
@@ -22,6 +22,10 @@ WITH sample_hashes AS (
     UNION ALL
     SELECT patient_id, hash FROM sample_hashes
     WHERE lists_calls OR patient_id IN (SELECT patient_id FROM variant_hashes)
+    UNION ALL
+    SELECT patient_id, hash('male ' || means_male(value)) FROM attributes
+    WHERE attribute = 'sex' AND means_male(value) NOTNULL
+        AND patient_id IN (SELECT patient_id FROM variants WHERE patient_id IN $patients AND chr IN ('X', 'Y'))
     UNION ALL
     SELECT patient_id, hash(edges::TEXT) FROM imported_trees WHERE patient_id IN $patients
 ), sums AS (
