@@ -31,7 +31,8 @@ def test_reads_round_trip(source, what, name):
     source.export(what, "remission", name)
     other, reads = again(name, patient="remission"), "variant_reads WHERE patient = 'remission'"
     columns = "sample, variant, alt_reads, total_reads"
-    assert rows(other, reads, columns) == rows(source, reads, columns)
+    left_out = " AND sample <> 'Remission'" if what == "clonevol" else ""
+    assert rows(other, reads, columns) == rows(source, reads + left_out, columns)
     if what != "pyclone-vi":
         assert edges(other, "remission") == edges(source, "remission")
 
@@ -116,3 +117,85 @@ def test_any_view(source, run):
     ):
         with pytest.raises(UsageError):
             source.export(*arguments)
+
+
+@pytest.fixture
+def male(cohort, write):
+    """A man's leukemia, with a remission. Its purity is known only at diagnosis."""
+    levels = {"1": (400, 0, 300), "2": (200, 0, 0), "3": (0, 0, 150)}
+    lines = ["patient sample day purity variant chr gene is_driver cluster alt_reads total_reads"]
+    for cluster, counts in levels.items():
+        for n in range(12):
+            chr, copies = ("X", 1) if n > 9 else ("1", 2)
+            gene = {0: "TET2", 1: f"NKX{cluster}-1"}.get(n)
+            variant = f"v{cluster}-{n} {chr} {gene or 'TTN'} {bool(gene)} {cluster}"
+            visits = ("Diagnosis 0 0.8", "Remission 60 NA", "Relapse-1 300 NA")
+            for visit, count in zip(visits, counts, strict=True):
+                alt = count and count * 2 // copies + n - 6
+                lines.append(f"P-01 {visit} {variant} {alt} 1000")
+    cohort.import_(write("P.tsv", *lines), write("p.txt", "patient sex", "P-01 Male"))
+    cohort.update()
+    return cohort
+
+
+def test_a_male_with_a_remission_meets_each_tools_rules(male):
+    revolver = male.export("revolver")
+    for column in ("patientID", "variantID", "cluster", "CCF"):
+        assert not revolver[column].str.contains(r"[-\s]|^$").any()
+    assert set(revolver.filter(pl.col("is.clonal") == "TRUE")["cluster"]) == {"1"}
+    drivers = revolver.filter(pl.col("is.driver") == "TRUE")
+    assert len(drivers) == 6 and drivers["variantID"].is_unique().all()
+    assert drivers.filter(variantID="TET2")["cluster"].to_list() == ["1"]
+    assert revolver["CCF"].str.contains(r"^Diagnosis:[\d.]+;Relapse_1:[\d.]+$").all()
+
+    pyclone = male.export("pyclone-vi", "P-01")
+    assert len(pyclone) == 36 * 3 and not any(pyclone.null_count().row(0))
+    copies = pyclone.group_by("major_cn", "minor_cn", "normal_cn").len()
+    assert set(copies.rows()) == {(1, 1, 2, 90), (1, 0, 1, 18)}
+    assert dict(pyclone.select("sample_id", "tumour_content").rows()) == {
+        "Diagnosis": 0.8, "Remission": 1, "Relapse-1": pytest.approx(0.6, abs=0.02),
+    }  # fmt: skip
+
+    clonevol = male.export("clonevol", "P-01")
+    assert [name for name in clonevol.columns if "vaf" in name] == [
+        "Diagnosis.vaf", "Relapse-1.vaf",
+    ]  # fmt: skip
+    assert len(clonevol) == 36 and set(clonevol["cluster"]) == {1, 2, 3}
+
+
+def test_clonevol_gets_no_missing_value(cohort, write):
+    cohort.import_(
+        write(
+            "P.tsv",
+            "variant cluster A.vaf B.vaf Plasma.vaf",
+            *("a 1 40 30 2", "b 1 41 NA 2", "c 2 20 0 NA"),
+        )
+    )
+    table = cohort.export("clonevol", "P")
+    assert table.select("variant", pl.col("^.*vaf$")).rows() == [("a", 40, 30), ("c", 20, 0)]
+
+
+def test_revolver_gets_one_clonal_cluster_of_two_cancers(cohort, cases):
+    cohort.import_(cases / "two_primaries.tsv")
+    cohort.update()
+    table = cohort.export("revolver")
+    assert set(table.select("cluster", "is.clonal").rows()) == {("1", "TRUE"), ("3", "FALSE")}
+    assert not table["CCF"].str.contains(";").any()
+
+
+def test_revolver_refuses_patients_whose_ids_would_be_one(cohort, write):
+    cohort.import_(write("p.tsv", "patient variant cluster A.vaf", "P-1 a 1 40", "P_1 a 1 40"))
+    cohort.update()
+    with pytest.raises(UsageError, match="P-1 and P_1 would both be P_1"):
+        cohort.export("revolver")
+
+
+def test_the_cases_for_pyclone_vi_and_revolver(cohort, cases):
+    cohort.import_(cases / "files/pyclone", cases / "files/revolver")
+    purities = cohort.export("pyclone-vi", "P").select("sample_id", "tumour_content")
+    assert set(purities.rows()) == {("A", 0.3), ("B", 1)}
+    cohort.update()
+    drivers = cohort.export("revolver", "P-01").filter(pl.col("is.driver") == "TRUE")
+    assert drivers.select("patientID", "variantID", "cluster").rows() == [
+        ("P_01", "TET2", "1"), ("P_01", "NKX2_1", "1"), ("P_01", "TET2_hit2", "2"),
+    ]  # fmt: skip

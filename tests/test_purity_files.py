@@ -191,3 +191,14 @@ def test_two_spellings_of_a_sex_agree_and_two_sexes_clash(cohort, write):
     assert rows(cohort, "patient_attributes") == [("P", "sex", "M")]
     with pytest.raises(InputError, match="sex F here, but M"):
         cohort.import_(write("p.txt", "patient sex", "P F"))
+
+
+def test_a_males_x_variant_at_twice_the_vaf_is_in_the_same_cells(cohort, write):
+    levels = ("NPM1 5 30 10", "DNMT3A 2 30 10", "BCOR X 60 20")
+    cohort.import_(
+        write("P.tsv", "variant chr A.vaf B.vaf", *levels), write("p.txt", "patient sex", "P male")
+    )
+    cohort.update()
+    assert rows(cohort, "variant_clusters", "count(DISTINCT cluster)") == [(1,)]
+    fractions = rows(cohort, "sample_burden", "sample, round(tumor_fraction::DOUBLE, 1)")
+    assert fractions == [("A", 0.6), ("B", 0.2)]

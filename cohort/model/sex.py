@@ -15,14 +15,21 @@ _MOST_AUTOSOMAL_SHARE = 0.1  # if more VAFs than this are too high elsewhere, th
 
 
 def with_normal_copies(reads: Reads, is_male: bool | None) -> Reads:
-    """Give a male one normal copy of X and Y, wherever `normal_cn` is open.
-
-    All the tumor's copies there come from that one, so it has no minor allele.
-    """
+    """Give a male one normal copy of X and Y. `is_male` is None if the sex is not given."""
     if not reads.on_sex_chromosome.any():
         return reads
-    if not (_looks_male(reads) if is_male is None else is_male):
+    if _looks_male(reads) if is_male is None else is_male:
+        reads = _with_one_normal_copy(reads)
+    # With no copy number the tumor has that one copy too, so each read of a carrier is variant.
+    has_no_copies = np.isnan(reads.major_cn).all(axis=1, keepdims=True)
+    is_single = (reads.normal_cn == 1) & has_no_copies & np.isnan(reads.var_read_prob)
+    if not is_single.any():
         return reads
+    return replace(reads, var_read_prob=np.where(is_single, 1, reads.var_read_prob))
+
+
+def _with_one_normal_copy(reads: Reads) -> Reads:
+    """All the tumor's copies come from that one, so it has no minor allele."""
     is_open = reads.on_sex_chromosome[:, None] & np.isnan(reads.normal_cn)
     has_copies = is_open & ~np.isnan(reads.major_cn)
     total = reads.major_cn + np.nan_to_num(reads.minor_cn)
@@ -46,9 +53,9 @@ def _looks_male(reads: Reads) -> bool:
     def count(cells: Bools, variants: Bools) -> int:
         return int(cells[variants].any(axis=1).sum())
 
-    return count(fits_only_one, on_x) >= max(
-        _FEWEST_VARIANTS, _LEAST_SHARE * count(is_judged, on_x)
-    ) and count(too_high_for_two, ~on_x) < _MOST_AUTOSOMAL_SHARE * count(is_judged, ~on_x)
+    needed = max(_FEWEST_VARIANTS, _LEAST_SHARE * count(is_judged, on_x))
+    tolerated = _MOST_AUTOSOMAL_SHARE * count(is_judged, ~on_x)
+    return count(fits_only_one, on_x) >= needed and count(too_high_for_two, ~on_x) < tolerated
 
 
 def _is_too_high(reads: Reads, normal_copies: int) -> Bools:
