@@ -14,9 +14,13 @@ from cohort.inputs.readers import (
     checks,
     identity,
     limits,
+    odd_headers,
     pairtree,
+    phylowgs,
     pipelines,
     purity,
+    revolver,
+    sample_files,
     segments,
     sheets,
     text,
@@ -28,7 +32,7 @@ from cohort.inputs.readers.batch import Batch
 from cohort.inputs.readers.cells import clean_name
 from cohort.inputs.readers.formats import Content
 from cohort.inputs.readers.header import find_header
-from cohort.inputs.readers.layout import Layout, recognize
+from cohort.inputs.readers.layout import Layout
 from cohort.inputs.readers.measurements import read_measurements
 from cohort.inputs.readers.options import Options
 from cohort.inputs.readers.owners import find_owners, name_samples
@@ -56,6 +60,10 @@ _RESHAPERS: dict[str, Callable[[Table, Batch], Table]] = {
     "pyclone": tools.pyclone,
     "calder": tools.calder,
     "pairtree": pairtree.as_long,
+    "phylowgs": phylowgs.as_long,
+    "revolver": revolver.as_long,
+    "dpclust": sample_files.dpclust,
+    "pyclone-input": sample_files.with_sample,
     "sequenza-purity": purity.sequenza,
     "purple-purity": purity.purple,
     "cbioportal-samples": cbioportal.mark_sequenced,
@@ -98,6 +106,7 @@ def _fill(batch: Batch, blocks: Iterable[Block]) -> None:
 def _settled(batch: Batch, owned: set[int]) -> Batch:
     """`owned` are the sources whose patient a pipeline's folder has told."""
     _check_use(batch)
+    sample_files.join_folders(batch)
     find_owners(batch, owned)
     purity.record_sex(batch)
     if "measurements" in batch:
@@ -116,7 +125,8 @@ def _settled(batch: Batch, owned: set[int]) -> Batch:
 def _plan(paths: list[Path], batch: Batch) -> tuple[list[Placed], list[Row]]:
     """The files to read, and the rows of pipelines' sample sheets that describe them."""
     outputs = [p for p in paths if p.is_dir() and pipelines.is_output(p, _data_files(p))]
-    loose = [pairtree.main_file(f) for p in paths if p not in outputs for f in _files(p, batch)]
+    named = (file for path in paths if path not in outputs for file in _files(path, batch))
+    loose = [phylowgs.main_file(pairtree.main_file(file)) for file in named]
     given = list(filter(None, map(read_sheet, loose))) if outputs else []
     consumed = {sheet.path for sheet in given if sheet.is_pipelines}
     files = [
@@ -198,7 +208,7 @@ def _top(stream: TextIO) -> list[str]:
 
 def _read_stream(path: Path, label: Path, stream: TextIO, batch: Batch) -> Iterator[Block]:
     wrong_files.refuse_wrong_file(label, _top(stream))
-    layout, stem = recognize(label, _top(stream), batch.options), text.stem(path)
+    layout, stem = odd_headers.layout_of(label, _top(stream), batch.options), text.stem(path)
     source = Source(
         len(batch.sources), label, layout, stem, clean_name(batch.options.patient or stem)
     )
