@@ -98,17 +98,25 @@ class Format:
     """For columns that only their letter case tells apart."""
     spare_names: dict[str, str] = field(default_factory=dict)
     """For roles that nothing else gives: no other column, and for the sample no `--sample`."""
+    unless: str = ""
+    """Columns of which any shows another kind of table, to which the marks were joined."""
 
     @cached_property
     def _marks(self) -> list[set[str]]:
         return [set(map(plain, mark.split("|"))) for mark in self.marks.split()]
 
     def is_marked_by(self, columns: set[str]) -> bool:
-        return bool(self.marks) and all(mark & columns for mark in self._marks)
+        is_other = any(plain(name) in columns for name in self.unless.split())
+        return bool(self.marks) and not is_other and all(mark & columns for mark in self._marks)
 
 
 def _segments(name: str, marks: str, **names: str) -> Format:
     return Format(name, "segments", marks, _names(**names))
+
+
+def _purity(name: str, marks: str, **names: str) -> Format:
+    of_variants = "variant variant_id mutation_id gene chr chrom chromosome vaf ccf"
+    return Format(name, "samples", marks, _names(**names), unless=of_variants)
 
 
 _PYCLONE = _names(ccf="cellular_prevalence", ccf_sd="cellular_prevalence_std")
@@ -198,6 +206,7 @@ FORMATS = {
             "measurements",
             "mutation_id ref_counts alt_counts|var_counts",
             _names(purity="tumour_content"),
+            needs="variant alt_reads+ref_reads|alt_reads+total_reads",
         ),
         Format(
             "conipher",
@@ -220,6 +229,53 @@ FORMATS = {
             "id name var_reads total_reads var_read_prob",
             _names(variant="id", gene="name"),
             needs="variant gene alt_reads total_reads var_read_prob",
+        ),
+        Format(
+            "phylowgs",
+            "measurements",
+            "id gene a d mu_v",
+            _names(variant="id", mu_v="mu_v"),
+            needs="variant gene ref_reads total_reads mu_v",
+            exact_names={"a": "ref_reads", "d": "total_reads"},
+        ),
+        Format(
+            "dpclust",
+            "measurements",
+            "WT.count mut.count",
+            _names(ref_reads="WT.count", alt_reads="mut.count", ccf="subclonal.fraction")
+            | _names(major_cn="nMaj1", minor_cn="nMin1")
+            | _names(second_major="nMaj2", second_minor="nMin2", share="frac2"),
+            units="fraction",
+            needs="variant|chr+pos alt_reads+ref_reads",
+            exact_names={"end": "pos"},
+        ),
+        Format(
+            "machina",
+            "measurements",
+            "sample_label character_label ref var",
+            _names(sample="sample_label", site="anatomical_site_label", variant="character_label"),
+            exact_names={"ref": "ref_reads", "var": "alt_reads"},
+        ),
+        Format(
+            "revolver",
+            "measurements",
+            "patientID variantID CCF is.clonal",
+            units="fraction",
+            needs="variant ccf",
+            unless="sample sample_id",
+        ),
+        _segments(
+            "ascatngs",
+            "start end tumour_total tumour_minor",
+            total_cn="tumour_total",
+            minor_cn="tumour_minor",
+        ),
+        Format(
+            "ichorcna",
+            "segments",
+            "start end copy.number subclone.status|bins seg.median.logR|median",
+            _names(log2_ratio="seg.median.logR"),
+            spare_names=_DNACOPY | _names(log2_ratio="median"),
         ),
         _segments(
             "ascat",
@@ -255,6 +311,7 @@ FORMATS = {
             end="end.pos",
             major_cn="A",
             minor_cn="B",
+            total_cn="CNt",
         ),
         _segments(
             "cnvkit",
@@ -278,6 +335,14 @@ FORMATS = {
             _names(log2_ratio="Segment_Mean seg.mean"),
             spare_names=_DNACOPY | _names(sample="GDC_Aliquot"),
         ),
+        _purity("ascat-purity", "AberrantCellFraction Ploidy", purity="AberrantCellFraction"),
+        _purity(
+            "sequenza-purity",
+            "cellularity ploidy.estimate",
+            purity="cellularity",
+            ploidy="ploidy.estimate",
+        ),
+        _purity("purple-purity", "purity normFactor ploidy", sex="gender", fit_status="status"),
     )
 }
 
