@@ -21,6 +21,13 @@ _MANY_MISSING = 5  # variants: a few may just have failed
 _MISSING_SHARE = 0.1  # of all the variants that the tables list
 _TARGETED_DEPTH = 500  # a sample of no stated assay that is this deep is taken for a panel
 
+_MEANINGS = {
+    True: "These samples list only their calls, so that is read as not called",
+    False: "That is read as not measured. If these samples list only their positives, import a "
+    "sample sheet with calls_only true",
+}
+"""Of a missing row, by `calls_only`."""
+
 
 def mark_own_tables(batch: Batch) -> None:
     """Give `has_own_table` to each sample that is its patient's only one in a file of positives."""
@@ -77,4 +84,23 @@ def infer_calls_only(db: Connection, patients: list[int]) -> list[str]:
             "variants), so a missing row is read as not called. If those sites were not measured, "
             "import a sample sheet with calls_only false"
         )
+    return notes
+
+
+def explain_missing_rows(db: Connection, patients: list[int]) -> list[str]:
+    """Notes on the other samples that lack many variants, with what a missing row means there."""
+    rows = db.rows(
+        query("inputs/missing_rows"),
+        patients=patients,
+        many_missing=_MANY_MISSING,
+        missing_share=_MISSING_SHARE,
+        few_variants=FEW_VARIANTS,
+    )
+    notes = []
+    for calls_only, samples in groupby(rows, key=lambda row: row[0]):
+        gaps = [
+            f"{sample} of {patient} lacks {missing:,} of {total:,}"
+            for _, patient, sample, missing, total in samples
+        ]
+        notes.append(f"Some variants have no row ({listed(gaps, 3)}). {_MEANINGS[calls_only]}")
     return notes

@@ -9,7 +9,8 @@ from cohort.db.runs import start_run
 from cohort.db.store import Store
 from cohort.inputs.error_rates import gives_error_rates, place_error_rates
 from cohort.inputs.merge import Merge
-from cohort.inputs.own_calls import infer_calls_only, mark_own_tables
+from cohort.inputs.namesakes import adopt_spellings
+from cohort.inputs.own_calls import explain_missing_rows, infer_calls_only, mark_own_tables
 from cohort.inputs.readers.batch import Batch
 from cohort.model.errors import UsageError
 from cohort.model.phrases import listed
@@ -83,6 +84,7 @@ def store_batch(store: Store, batch: Batch, replace: bool, dry_run: bool) -> Imp
         touched = db.column(
             "SELECT patient_id FROM patients SEMI JOIN named USING (patient)", named=patients
         )
+        adopt_spellings(db, batch, touched)
         if "variants" in batch:
             _adopt_fuller_names(db, batch, touched)
         if gives_error_rates(batch):
@@ -96,6 +98,8 @@ def store_batch(store: Store, batch: Batch, replace: bool, dry_run: bool) -> Imp
         db.discard = dry_run or (store.path.exists() and not any(changed.values()))
         if any(changed.values()):
             batch.notes += infer_calls_only(db, touched)
+            if changed.get("measurements"):
+                batch.notes += explain_missing_rows(db, touched)
             batch.notes += _join_segments(db, touched)
             db.run(query("inputs/refresh_fingerprints"), patients=touched)
             _check_sizes(db, touched)

@@ -83,7 +83,7 @@ def _filled(batch: Batch, blocks: Iterable[Block]) -> Batch:
         identity.name_variants(batch)
         checks.drop_impossible_counts(batch)
     checks.settle_units(batch)
-    if "samples" in batch and "vaf_limit" in batch["samples"]:
+    if "samples" in batch:
         limits.settle_limits(batch)
     if "imported_trees" in batch:
         tree_files.assemble_trees(batch)

@@ -7,7 +7,24 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
+from cohort.inputs.readers.protein import short_form
+
 MISSING = ("", "na", "n/a", "#n/a", "nan", ".", "null", "<na>", "[not available]", "[unknown]")
+
+NOT_TESTED = ("-", "not done", "not tested", "not measured", "not covered", "nt", "failed")
+NEGATIVE = re.compile(
+    r"(?i)n\.?\s?d\.?|neg\.?|negative|not[\s_-]?detect(ed|able)|undetect(ed|able)|(<|below)\s*lod"
+)
+"""A lab's word for a variant that it looked for and did not find."""
+BELOW = r"^\s*(<=?|≤)\s*"
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+DATE = re.compile(
+    r"(?i)(?<!\d)(?P<day>(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.](?:19|20)\d\d"
+    rf"|\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d|\d\d?(?:st|nd|rd|th)?[- ]{_MONTH}[- ](?:\d\d){{1,2}}"
+    rf"|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}})(?:[ T]\d\d?:[\d:.]+Z?)?(?!\d)"
+)
+"""A date within other text, such as a column's header."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +75,12 @@ def _share(cells: pl.Expr, separator: str) -> pl.Expr:
     return _real(cells.str.strip_suffix("%").str.strip_chars_end(), separator)
 
 
+def _vaf(cells: pl.Expr, separator: str) -> pl.Expr:
+    """`ND` is 0. `<0.1` is 0.1 until the file's unit is settled: see limits.py."""
+    is_negative = cells.str.contains(f"^(?:{NEGATIVE.pattern})$")
+    return pl.when(is_negative).then(0.0).otherwise(_share(cells.str.replace(BELOW, ""), separator))
+
+
 def _purity(cells: pl.Expr, separator: str) -> pl.Expr:
     return _share(cells, separator) / pl.when(cells.str.ends_with("%")).then(100).otherwise(1)
 
@@ -87,12 +110,16 @@ def _whole(cells: pl.Expr, separator: str) -> pl.Expr:
     return pl.when(number == number.round()).then(number).cast(pl.Int64, strict=False)
 
 
-def _choice(**spellings: str) -> CellType:
-    known = {
+def _words(spellings: dict[str, str]) -> dict[str, str]:
+    return {
         word: value
         for value, words in spellings.items()
         for word in (value.replace("_", ""), *words.split())
     }
+
+
+def _choice(**spellings: str) -> CellType:
+    known = _words(spellings)
 
     def parse(cells: pl.Expr, separator: str) -> pl.Expr:
         word = cells.str.to_lowercase().str.replace_all(r"[ _-]", "")
@@ -134,6 +161,14 @@ _SHARE = CellType("a fraction or a percentage", _share, pl.Float64, 10_000, ("-"
 _RATE = CellType("a fraction from 0 to 1", _real, pl.Float64, 1, ("-",))
 _COPIES = CellType("a copy number from 0 to 10,000", _real, pl.Float64, 10_000, ("-",))
 _ALLELE = CellType("an allele", lambda cells, separator: _name(cells, separator).str.to_uppercase())
+_MATERIALS = {
+    "tissue": "tumor tumour ffpe biopsy",
+    "marrow": "bonemarrow bm bma bonemarrowaspirate",
+    "blood": "peripheralblood wholeblood pb pbmc pbmcs",
+    "plasma": "cfdna ctdna",
+    "normal": "germline",
+}
+MATERIALS = _words(_MATERIALS)
 
 TYPES = {
     **dict.fromkeys(("patient", "sample", "variant", "site", "treatment"), NAME),
@@ -141,7 +176,13 @@ TYPES = {
     "gene": CellType(NAME.expects, _name, also_missing=("-",)),
     "cluster": CellType(NAME.expects, _label, also_missing=("-",)),
     **dict.fromkeys(("alt_reads", "ref_reads", "total_reads"), _COUNT),
-    **dict.fromkeys(("vaf", "ccf", "ccf_sd", "vaf_limit"), _SHARE),
+    **dict.fromkeys(("ccf", "ccf_sd", "vaf_limit"), _SHARE),
+    "vaf": replace(_SHARE, parse=_vaf, also_missing=NOT_TESTED),
+    "protein": CellType(
+        NAME.expects,
+        lambda cells, separator: short_form(_name(cells, separator)),
+        also_missing=("-", "?", "p.?", "p.(?)"),
+    ),
     "purity": replace(_SHARE, parse=_purity),
     **dict.fromkeys(("major_cn", "minor_cn", "normal_cn"), _COPIES),
     "ploidy": _real_between("a ploidy", 0.5, 20),
@@ -157,13 +198,7 @@ TYPES = {
     **dict.fromkeys(
         ("is_driver", "calls_only"), CellType("TRUE or FALSE", _flag, also_missing=("-",))
     ),
-    "material": _choice(
-        tissue="tumor tumour ffpe biopsy",
-        marrow="bonemarrow bm",
-        blood="peripheralblood pb pbmc pbmcs",
-        plasma="cfdna ctdna",
-        normal="germline",
-    ),
+    "material": _choice(**_MATERIALS),
     "role": replace(
         _choice(
             tumor="tumour somatic cancer leukemia leukaemia",

@@ -1,17 +1,28 @@
 """What only a whole file can settle: its units, and whether its read counts are possible."""
 
+import shlex
 from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
 
 from cohort.inputs.readers.batch import Batch, Part
+from cohort.inputs.readers.remedies import declare_wide
+from cohort.inputs.readers.table import Source
 from cohort.model.errors import InputError
+from cohort.model.phrases import percent, plural
 
 IMPOSSIBLE_SHARE = 0.01
 """More impossible counts than this share of a file's rows means mixed-up columns."""
 
 _LARGEST_FRACTION = {"vaf": 1, "ccf": 10, "purity": 1}  # noise and copy number push a CCF past 1
+
+# Working choices.
+_CLONAL_CCF = 0.95  # a CCF is often this high, and a VAF seldom
+_CLONAL_SHARE = 0.15  # of a file's values above 0
+_LARGEST_LIKELY_CCF = 2
+_VAF_ROUNDING = 0.01  # a VAF may be given as a whole percentage
+_VAF_TOLERANCE = 0.1  # relative: a caller's own VAF leaves out some reads
 
 
 def drop_impossible_counts(batch: Batch) -> None:
@@ -31,9 +42,7 @@ def drop_impossible_counts(batch: Batch) -> None:
                 f"{alt} is above {total} ({first['alt_reads']} > {first['total_reads']}) "
                 f"in {len(rows):,} of {size:,} measurements"
             )
-            remedy = (
-                f"If they are swapped, add --column alt_reads={total} --column total_reads={alt}"
-            )
+            remedy = _remedy_for_counts(batch, source, str(alt), str(total))
             raise batch.error(first, "alt_reads", cause, remedy)
         reason = "more variant reads than depth, so stored as not measured"
         batch.sources[source].left_out += [(line, reason) for line in rows["line"].unique()]
@@ -43,13 +52,73 @@ def drop_impossible_counts(batch: Batch) -> None:
     )
 
 
+def _remedy_for_counts(batch: Batch, source: int, alt: str, total: str) -> str:
+    rows = batch["measurements"].filter(source=source)
+    if batch.sources[source].layout.sample_columns:
+        return "Correct the header, so that each sample's depth and variant reads have their names"
+    alt, total = shlex.quote(alt), shlex.quote(total)
+    if (rows["alt_reads"] < rows["total_reads"]).sum() <= IMPOSSIBLE_SHARE * len(rows):
+        return f"If they are swapped, add --column alt_reads={total} --column total_reads={alt}"
+    return f"If {total} holds the reference reads, add --column ref_reads={total}. Else correct it"
+
+
 def settle_units(batch: Batch) -> None:
     """Turn VAF, CCF and purity into fractions, or refuse a file whose unit is open."""
     if "measurements" in batch:
+        _refuse_bare_ccfs(batch)
         _convert(batch, "measurements", "vaf")
+        _compare_with_counts(batch)
         _convert(batch, "measurements", "ccf", "ccf_sd")
     if "samples" in batch:
         _convert(batch, "samples", "purity")
+
+
+def _refuse_bare_ccfs(batch: Batch) -> None:
+    """Bare columns are taken for VAFs, but not unasked if many values are near 100%."""
+    for source in [] if batch.options.format else batch.sources:
+        layout = source.layout
+        if layout.format.name != "wide" or not set(layout.samples) <= set(layout.header):
+            continue
+        values = batch["measurements"].filter(pl.col("vaf") > 0, source=source.index)["vaf"]
+        is_percent = batch.options.units == "percent" or _shows_percent(source, "vaf")
+        whole = 100 if is_percent or (values > _LARGEST_LIKELY_CCF).any() else 1
+        n_clonal = (values >= _CLONAL_CCF * whole).sum()
+        if n_clonal > 1 and n_clonal >= _CLONAL_SHARE * len(values):
+            cause = f"{n_clonal:,} of {len(values):,} values are near {whole} or more, unlike VAFs"
+            raise InputError(source.path, cause, declare_wide(layout.samples))
+
+
+def _compare_with_counts(batch: Batch) -> None:
+    """Say so where a VAF is not what the counts beside it give."""
+    measurements, vaf = batch["measurements"], pl.col("vaf")
+    if not {"vaf", "alt_reads", "total_reads"} <= set(measurements.columns):
+        return
+    counted = _counted(measurements)
+    differs = (vaf - counted).abs() > _VAF_ROUNDING + _VAF_TOLERANCE * counted
+    rows = measurements.filter(differs).with_columns(n=pl.len().over("source"))
+    for row in rows.sort("source", "line").unique("source", maintain_order=True).to_dicts():
+        batch.note(
+            row["source"],
+            f"the VAF disagrees with the read counts in {plural(row['n'], 'measurement')}, as "
+            f"in line {row['line']}: {percent(row['vaf'])}, but {row['alt_reads']:,} of "
+            f"{row['total_reads']:,} reads. Analysis uses the counts, so check their columns",
+        )
+
+
+def _counted(measurements: pl.DataFrame) -> pl.Expr:
+    """The VAF that the counts give, to compare with a stated one. A bound such as <0.1 is none."""
+    counted = pl.col("alt_reads") / pl.col("total_reads").replace(0, None)
+    if "is_below" in measurements:
+        return pl.when("is_below").then(None).otherwise(counted)
+    return counted
+
+
+def _shows_percent(source: Source, role: str) -> bool:
+    """By a cell or the header. A workbook's header proves nothing: its 45% may be held as 0.45."""
+    header = source.layout.column_name(role, next(iter(source.layout.samples), None)) or ""
+    is_workbook = ".xls" in source.path.name.lower()
+    is_named = any(sign in header.lower() for sign in ("%", "percent", "pct"))
+    return role in source.percent_signs or (is_named and not is_workbook)
 
 
 def _convert(batch: Batch, part: Part, role: str, *followers: str) -> None:
@@ -60,11 +129,11 @@ def _convert(batch: Batch, part: Part, role: str, *followers: str) -> None:
     if role == "ccf" and "vaf" in frame:
         known = pl.col("vaf")
     if {"alt_reads", "total_reads"} <= set(frame.columns):
-        counted = pl.col("alt_reads") / pl.col("total_reads").replace(0, None)
-        known = pl.coalesce(counted, known)
+        known = pl.coalesce(_counted(frame), known)
+    is_bound = pl.col("is_below") if role == "vaf" and "is_below" in frame else pl.lit(False)
     files = (
         frame.lazy()
-        .select("source", value, known=known)
+        .select("source", value, known=known, is_bound=is_bound)
         .filter(value.is_not_null())
         .group_by("source")
         .agg(
@@ -72,6 +141,7 @@ def _convert(batch: Batch, part: Part, role: str, *followers: str) -> None:
             smallest=value.filter(value > 0).min(),
             stated=value.filter(pl.col("known").is_not_null()).sum(),
             known=pl.col("known").sum(),
+            has_whole_bound=(pl.col("is_bound") & (value >= 1)).any(),
         )
         .sort("source")
         .collect()
@@ -90,7 +160,8 @@ def _convert(batch: Batch, part: Part, role: str, *followers: str) -> None:
     for row in frame.filter(value > (100 if role == "ccf" else 1)).head(1).iter_rows(named=True):
         unit = batch.sources[row["source"]].units[role]
         stated = row[role] * (100 if unit == "percent" else 1)
-        remedy = "Correct it" if unit == "percent" else "Correct it, or give --units percent"
+        is_open = unit == "fraction" and not files.filter(source=row["source"])["known"].item()
+        remedy = "Correct it, or give --units percent" if is_open else "Correct it"
         raise batch.error(row, role, f"{stated:g} is too large for a {role} as a {unit}", remedy)
     batch[part] = frame
 
@@ -106,7 +177,7 @@ def _unit(batch: Batch, role: str, file: Mapping[str, Any]) -> str:
         return "percent" if too_large else "fraction"
     ratio = file["stated"] / file["known"] if file["stated"] and file["known"] else None
     proven = None
-    if role in source.percent_signs:
+    if role in source.percent_signs or file["has_whole_bound"]:  # no lab writes <100%
         proven = "percent"
     elif role == "vaf" and ratio:
         proven = "percent" if ratio > 10 else "fraction"
@@ -117,7 +188,8 @@ def _unit(batch: Batch, role: str, file: Mapping[str, Any]) -> str:
     if role == "vaf" and proven and asked and proven != asked:
         cause = f"--units is {asked}, but the file's own counts or % signs show a VAF as a {proven}"
         raise InputError(source.path, cause, "Leave --units out")
-    unit = proven or asked or source.layout.format.units or source.units.get("vaf")
+    named = "percent" if _shows_percent(source, role) else None
+    unit = proven or asked or named or source.layout.format.units or source.units.get("vaf")
     if unit is None and not too_large and file["largest"] > 0:
         sample = next(iter(source.layout.samples), None)
         raise InputError(

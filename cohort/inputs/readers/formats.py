@@ -1,6 +1,7 @@
 """What each format calls its columns. A role is the product's own name for a column."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from typing import Literal
@@ -23,7 +24,10 @@ SAMPLE_ROLES = (
     "build",
     "calls_only",
 )
-VARIANT_ROLES = ("variant", "chr", "pos", "ref", "alt", "gene", "is_driver", "role", "cluster")
+VARIANT_ROLES = (
+    *("variant", "chr", "pos", "ref", "alt", "gene", "is_driver", "role", "cluster"),
+    "protein",
+)
 VALUE_ROLES = (
     *("alt_reads", "ref_reads", "total_reads", "vaf", "ccf", "ccf_sd"),
     *("major_cn", "minor_cn", "normal_cn", "log2_ratio", "var_read_prob", "site_error_rate"),
@@ -47,6 +51,11 @@ ALL_ROLES = tuple(dict.fromkeys(role for roles in ROLES.values() for role in rol
 def plain(name: str) -> str:
     """A column name without its letter case and separators."""
     return re.sub(r"[\W_]+", "", name).casefold()
+
+
+def meets(roles: Collection[str], need: str) -> bool:
+    """Whether these roles meet a need, in which `a|b` is either and `a+b` is both."""
+    return any(all(role in roles for role in way.split("+")) for way in need.split("|"))
 
 
 def _names(**spellings: str) -> dict[str, str]:
@@ -73,6 +82,17 @@ SUFFIXES = _names(
     ref_reads="ref.count ref_reads",
     total_reads="depth total_reads",
 )
+PREFIXES = SUFFIXES | _names(alt_reads="var alt mut", ref_reads="ref", total_reads="tot total dp")
+LAB_NAMES = _names(
+    patient="subject subject_id",
+    sample="timepoint visit",
+    date="collection_date sample_date sampling_date date_collected date_of_collection",
+    material="sample_type specimen_type specimen source tissue",
+    protein="protein_change aa_change amino_acid_change HGVSp_Short HGVSp mutation alteration",
+    vaf="vaf_percent vaf_pct variant_allele_frequency variant_allele_fraction allele_frequency "
+    "allele_fraction variant_frequency frequency af",
+)
+"""Read only in a table of genes or variants that the names above leave incomplete."""
 ANNOTATIONS = re.compile(
     r"x|id|index|row|start|end|stop|strand|qual|mq|dp|profile|entrezgeneid|exon|intron|codon|tier"
     r"|(cadd|sift|polyphen|revel|gnomad|exac|unnamed).*|.*(score|depth|coverage|count|reads)"
@@ -121,6 +141,7 @@ FORMATS = {
     for format in (
         Format("long", "measurements"),
         Format("wide", "measurements"),
+        Format("wide-ccf", "measurements"),
         Format("samples", "samples"),
         Format("patients", "patients"),
         Format("treatments", "treatments"),
@@ -284,7 +305,7 @@ FORMATS = {
 CALLERS = ("maf", "vcf")
 LEVELS = "alt_reads+total_reads|alt_reads+ref_reads|vaf|ccf"
 NEEDS: dict[Content, str] = {
-    "measurements": f"sample variant|chr+pos {LEVELS}",
+    "measurements": f"sample variant|chr+pos|gene {LEVELS}",
     "samples": "sample",
     "patients": "patient",
     "treatments": "treatment start",

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from cohort.inputs.readers.formats import FORMATS, OWN_NAMES, SUFFIXES, SYNONYMS, plain
+from cohort.inputs.readers.formats import FORMATS, LAB_NAMES, OWN_NAMES, SUFFIXES, SYNONYMS, plain
 from cohort.inputs.readers.text import split
 
 _KNOWN = {*OWN_NAMES, *SYNONYMS, *(name for format in FORMATS.values() for name in format.names)}
+_KNOWN |= {name for name in LAB_NAMES if name.endswith("change")}
 _KNOWN -= {"a", "b"}  # Sequenza's, and any tree's or table's own names
 _ENDINGS = tuple({end for format in FORMATS.values() for end in SUFFIXES | format.suffixes})
 _CBIOPORTAL_TYPES = re.compile(r"\W*#\W*(STRING|NUMBER|BOOLEAN)\W+(STRING|NUMBER|BOOLEAN)\b", re.I)
@@ -38,6 +39,10 @@ class Header:
         while names and not names[-1]:
             names.pop()
         return tuple(names)
+
+    def cells(self, index: int) -> list[str]:
+        """The first cells of a column, without the empty ones."""
+        return [row[index] for row in self.rows if index < len(row) and row[index]]
 
 
 def find_header(top: Sequence[str], given: frozenset[str]) -> Header:

@@ -14,7 +14,10 @@ _COLUMNS = {
 
 
 def name_variants(batch: Batch) -> None:
-    """Name a variant by its id, else by its position and alleles, else by its row."""
+    """Name a variant by its id, else its position and alleles, else its row.
+
+    A table of genes has by now given its variants an id: the gene, and any protein change.
+    """
     variants = batch["variants"].unique("key", keep="first", maintain_order=True)
     variants = variants.with_columns(
         pl.lit(None, kind).alias(name) for name, kind in _COLUMNS.items() if name not in variants
@@ -37,6 +40,27 @@ def name_variants(batch: Batch) -> None:
             .then(pl.when((label != "").any().over("source", "patient")).then(label))
         )
     batch["variants"] = variants
+    if "is_named_by_gene" in variants:
+        _refuse_shared_names(batch)
+
+
+def _refuse_shared_names(batch: Batch) -> None:
+    """Two rows of one gene in one sample are two variants, which the gene cannot tell apart."""
+    named = batch["variants"].filter("is_named_by_gene")
+    levels = [name for name in ("alt_reads", "vaf", "ccf") if name in batch["measurements"]]
+    rows = (
+        batch["measurements"]
+        .join(named.select("patient", "variant", variant_key="key"), "variant_key")
+        .join(batch["samples"].select("sample", sample_key="key").unique(), "sample_key")
+        .filter(pl.coalesce(levels).is_not_null())
+        .sort("source", "line")
+        .unique(["source", "patient", "sample", "variant", *levels], maintain_order=True)
+    )
+    is_repeat = ~pl.struct("source", "patient", "sample", "variant").is_first_distinct()
+    for row in rows.filter(is_repeat).head(1).to_dicts():
+        cause = f"{row['variant']} has two values in sample {row['sample']}"
+        remedy = "Remove one, or tell the variants apart in a protein column"
+        raise batch.error(row, "gene", cause, remedy)
 
 
 def _without_anchors(variants: pl.DataFrame) -> pl.DataFrame:

@@ -1,16 +1,14 @@
 """From the top of a file to its layout: the format, and each column's role."""
 
-import re
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from difflib import get_close_matches
 from pathlib import Path
 
-from cohort.inputs.readers.cells import MISSING, clean_name
+from cohort.inputs.readers import remedies, sample_columns
+from cohort.inputs.readers.cells import DATE, MATERIALS, MISSING, clean_name
 from cohort.inputs.readers.formats import (
-    ANNOTATIONS,
     FORMATS,
+    LAB_NAMES,
     LEVELS,
     NEEDS,
     OWN_NAMES,
@@ -19,10 +17,12 @@ from cohort.inputs.readers.formats import (
     SYNONYMS,
     VALUE_ROLES,
     Format,
+    meets,
     plain,
 )
 from cohort.inputs.readers.header import Header, find_header, is_paired
 from cohort.inputs.readers.options import Options
+from cohort.inputs.readers.sample_columns import VARIANT_ROWS, Samples
 from cohort.model.errors import InputError
 
 MAX_COLUMNS = 20_000
@@ -33,7 +33,8 @@ VCF_COLUMNS |= {"alt_reads": "AD", "total_reads": "AD", "build": "", "calls_only
 Columns = tuple[tuple[str, int], ...]
 """(role, column index) pairs."""
 
-_NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)? ?%?", re.IGNORECASE)
+_BARE_ROLES = {"wide": "vaf", "clonevol": "vaf", "lichee": "vaf", "wide-ccf": "ccf"}
+"""The formats in which a bare column of numbers is a sample, and what it then holds."""
 
 
 @dataclass(frozen=True)
@@ -93,15 +94,14 @@ class _Roles:
         if format is FORMATS["calder"]:
             return self._calder()
         roles = self._roles(format)
-        samples = {} if "sample" in roles else self._suffixed(roles, format)
+        is_own = format is None or format.name in ("long", "wide", "wide-ccf")
+        if is_own and meets(roles, "gene|variant|chr+pos"):
+            roles |= self._lab_roles(roles)
+        samples = self._samples(roles, format)
         format = format or self._own_format(roles, samples)
         wanted = (*ROLES[format.content], *format.names.values())
         columns = self._single({role: roles[role] for role in wanted if role in roles})
         others = [i for i, name in enumerate(self.names) if name and i not in columns.values()]
-        if format.content != "measurements":
-            samples = {}
-        elif not samples and not {"sample", *VALUE_ROLES} & roles.keys():
-            samples = self._bare(others)
         by_sample = {clean_name(name): self._single(own) for name, own in samples.items()}
         self._check(format, columns, by_sample)
         taken = {index for own in by_sample.values() for index in own.values()}
@@ -164,47 +164,73 @@ class _Roles:
                         roles.setdefault(role, []).append(index)
         return roles
 
-    def _suffixed(
-        self, roles: Mapping[str, list[int]], format: Format | None
-    ) -> dict[str, dict[str, list[int]]]:
-        """Columns such as `<sample>.vaf`, by sample and role."""
-        if roles.keys() & {"vaf", "ccf", "alt_reads"}:
-            return {}
-        suffixes = SUFFIXES | (format.suffixes if format else {})
+    def _free(self, roles: Mapping[str, list[int]]) -> list[int]:
         taken = {index for indexes in roles.values() for index in indexes}
-        spelling: dict[str, str] = {}
-        samples: dict[str, dict[str, list[int]]] = {}
-        for index, name in enumerate(self.names):
-            for gap in () if index in taken else re.finditer(r"(?<=[^-._ ])[-._ ]+", name):
-                if role := suffixes.get(plain(name[gap.end() :])):
-                    sample = name[: gap.start()]
-                    sample = spelling.setdefault(sample.casefold(), sample)
-                    samples.setdefault(sample, {}).setdefault(role, []).append(index)
-                    break
-        return {name: own for name, own in samples.items() if own.keys() != {"total_reads"}}
+        return [index for index, name in enumerate(self.names) if name and index not in taken]
 
-    def _bare(self, others: list[int]) -> dict[str, dict[str, list[int]]]:
-        """The columns that hold mostly numbers, as the VAFs of a sample each."""
-        samples: dict[str, dict[str, list[int]]] = {}
-        for index in others:
-            cells = [
-                row[index] for row in self.header.rows if index < len(row) and row[index] != ""
-            ]
-            numbers = sum(c.lower() in MISSING or bool(_NUMBER.fullmatch(c)) for c in cells)
-            if 2 * numbers > len(cells) and not ANNOTATIONS.fullmatch(plain(self.names[index])):
-                samples.setdefault(self.names[index], {"vaf": []})["vaf"].append(index)
-        return samples
+    def _lab_roles(self, roles: Mapping[str, list[int]]) -> dict[str, list[int]]:
+        """What a lab's own names add, in a table that is not complete without them."""
+        free = {plain(self.names[index]): index for index in self._free(roles)}
+        is_long = "sample" in roles or bool(self.options.sample)
+        is_wide = not is_long and bool(
+            sample_columns.suffixed(self.header, free.values(), SUFFIXES)
+        )
+        if meets(roles, "variant|chr+pos") and (is_wide or (is_long and meets(roles, LEVELS))):
+            return {}
+        found: dict[str, list[int]] = {}
+        for name in filter(free.__contains__, LAB_NAMES):
+            role = LAB_NAMES[name]
+            cells = [cell for cell in self.header.cells(free[name]) if cell.lower() not in MISSING]
+            if role == "sample" and cells and all(map(DATE.fullmatch, cells)):
+                role = "date"
+            if role == "material" and not any(plain(cell) in MATERIALS for cell in cells):
+                continue  # such as Primary and Metastasis
+            if role not in roles:
+                found.setdefault(role, [free[name]])
+        is_long |= meets(roles | found, "sample|date") or bool(self.options.date)
+        if is_wide or not is_long or meets(roles, LEVELS):
+            found.pop("vaf", None)
+        if is_wide or not meets(roles | found, LEVELS):
+            return {role: found[role] for role in ("patient", "protein") if role in found}
+        return found
+
+    def _samples(self, roles: Mapping[str, list[int]], format: Format | None) -> Samples:
+        """The columns of each sample, if this is a wide table."""
+        if format and format.content != "measurements":
+            return {}
+        if meets(roles, "sample|vaf|ccf|alt_reads"):
+            return {}
+        free, suffixes = self._free(roles), SUFFIXES | (format.suffixes if format else {})
+        samples = sample_columns.suffixed(self.header, free, suffixes)
+        bare_role = _BARE_ROLES.get(format.name) if format else None
+        if samples or (format and not bare_role):
+            return samples
+        is_clinical = "patient" in roles and not meets(roles, VARIANT_ROWS)
+        if format or (meets(roles, f"{VARIANT_ROWS}|gene") and not is_clinical):
+            samples = sample_columns.prefixed(self.header, free, is_declared=bool(format))
+        if samples or (not format and roles.keys() & VALUE_ROLES):
+            return samples
+        samples = sample_columns.bare(self.header, free, bare_role or "vaf")
+        has_units = bool(self.options.units) and not is_clinical
+        is_evident = format or sample_columns.are_samples(self.header, samples, roles, has_units)
+        return samples if is_evident else {}
 
     def _own_format(self, roles: Mapping[str, object], samples: Mapping[str, object]) -> Format:
         if "parent" in roles and "child" in roles:
             return FORMATS["trees"]
         if samples:
-            is_clonevol = "cluster" in roles and not {"variant", "pos"} & roles.keys()
+            is_bare = samples.keys() <= set(self.names)
+            is_clonevol = "cluster" in roles and not meets(roles, "variant|pos") and not is_bare
             return FORMATS["clonevol" if is_clonevol else "wide"]
-        if "patient" in roles and not {"sample", "variant", "pos", "treatment"} & roles.keys():
+        is_lab_sheet = meets(roles, "gene+protein") or (
+            meets(roles, "gene+date") and meets(roles, LEVELS)
+        )
+        if "patient" in roles and not (
+            is_lab_sheet or meets(roles, "sample|variant|pos|treatment")
+        ):
             return FORMATS["patients"]  # whose attributes may have any name
-        if {"variant", "chr", "pos", "cluster", *VALUE_ROLES} & roles.keys():
-            return FORMATS["long" if {"sample", *VALUE_ROLES} & roles.keys() else "wide"]
+        if is_lab_sheet or {"variant", "chr", "pos", "cluster", *VALUE_ROLES} & roles.keys():
+            return FORMATS["long"]
         if "parent" in roles or "child" in roles:
             return FORMATS["trees"]
         if "sample" in roles:
@@ -226,44 +252,32 @@ class _Roles:
     ) -> None:
         """Refuse a table that lacks a column which its format needs."""
         present = {*columns, *(["sample"] if self.options.sample else [])}
+        if format.name == "long" and ("date" in columns or self.options.date):
+            present.add("sample")  # named by its date
         for sample, own in samples.items():
-            if not _meets(set(own), LEVELS):
+            if not meets(own, LEVELS):
                 cause = f"sample {sample} has no VAF, CCF or complete read counts"
                 remedy = f"Add {sample}.var.count with {sample}.ref.count, or {sample}.vaf"
                 raise InputError(
                     self.path, cause, remedy, self.header.line, self.names[min(own.values())]
                 )
         needs = [] if samples else (format.needs or NEEDS[format.content]).split()
-        if missing := [need for need in needs if not _meets(present, need)]:
-            lacks = "; ".join(m.replace("|", ", or ").replace("+", " with ") for m in missing)
-            nearest = (
-                max(map(_parts, m.split("|")), key=lambda way: len(way & present)) - present
-                for m in missing
-            )
-            first = [role for roles in nearest for role in sorted(roles)]
-            raise InputError(
-                self.path,
-                f"the nearest format is {format.name}, but columns are missing: {lacks}",
-                "Name them with "
-                + " ".join(f"--column {role}={self._likeliest(role, columns)}" for role in first)
-                + (" (or --sample, if the file holds one sample)" if "sample" in first else "")
-                + f". The header has: {', '.join(self.names[:30])[:400]}",
-                self.header.line,
-            )
+        if missing := [need for need in needs if not meets(present, need)]:
+            raise self._refusal(format, columns, present, missing)
 
-    def _likeliest(self, role: str, columns: Mapping[str, int]) -> str:
-        """The unused column whose name is most like one of the role's, if any is."""
-        unused = {
-            plain(name): name for i, name in enumerate(self.names) if i not in columns.values()
-        }
-        spellings = [name for name, meant in (OWN_NAMES | SYNONYMS).items() if meant == role]
-        close = (match for name in spellings for match in get_close_matches(name, unused, 1, 0.7))
-        return shlex.quote(unused.get(next(close, "?"), "NAME"))
-
-
-def _meets(roles: set[str], need: str) -> bool:
-    return any(_parts(way) <= roles for way in need.split("|"))
-
-
-def _parts(way: str) -> set[str]:
-    return set(way.split("+"))
+    def _refusal(
+        self, format: Format, columns: Mapping[str, int], present: set[str], missing: list[str]
+    ) -> InputError:
+        free = self._free({role: [index] for role, index in columns.items()})
+        lacks = "; ".join(m.replace("|", ", or ").replace("+", " with ") for m in missing)
+        cause = f"the nearest format is {format.name}, but columns are missing: {lacks}"
+        unused = [self.names[index] for index in free]
+        remedy = remedies.name_the_columns(missing, present, self.names, unused)
+        may_be_wide = format.name == "long" and not columns.keys() & {"sample", *VALUE_ROLES}
+        numeric = list(sample_columns.bare(self.header, free, "vaf")) if may_be_wide else []
+        if numeric and meets(columns, f"{VARIANT_ROWS}|gene|cluster"):
+            cause = "nothing shows that its columns of numbers are samples"
+            remedy = f"{remedies.declare_wide(numeric)}. {remedy}"
+        elif numeric and not columns:
+            remedy += f". {remedies.declare_wide(numeric)}"
+        return InputError(self.path, cause, remedy, self.header.line)

@@ -1,4 +1,4 @@
-"""The unit of `vaf_limit`. A limit is small in either unit, so each cell must settle its own."""
+"""A sample's `vaf_limit`: from its own column, or from VAFs such as `<0.1`."""
 
 import polars as pl
 
@@ -9,7 +9,17 @@ _LEAST_DOUBTFUL = 0.1  # a bare 0.1 may be 10%, and is as likely 0.1%
 
 
 def settle_limits(batch: Batch) -> None:
-    """Turn `vaf_limit` into a fraction. The units of the files' VAFs must be settled by now."""
+    """Turn `vaf_limit` into a fraction. The units of the files' VAFs must be settled by now.
+
+    A limit is small in either unit, so each cell must settle its own.
+    """
+    if "vaf_limit" in batch["samples"]:
+        _convert(batch)
+    if "measurements" in batch and "is_below" in batch["measurements"]:
+        _read_bounds(batch)
+
+
+def _convert(batch: Batch) -> None:
     samples, limit, source = batch["samples"], pl.col("vaf_limit"), pl.col("source")
     exports = [s.index for s in batch.sources if s.layout.format.name == "export"]
     in_percent = [
@@ -28,3 +38,16 @@ def settle_limits(batch: Batch) -> None:
         raise batch.error(row, "vaf_limit", cause, "Correct it")
     fraction = pl.when(is_percent).then(limit / 100).otherwise(limit)
     batch["samples"] = samples.with_columns(vaf_limit=fraction.round(12))
+
+
+def _read_bounds(batch: Batch) -> None:
+    """`<0.1` is a negative. A sample's highest such bound is its limit, unless one is given."""
+    measurements, samples = batch["measurements"], batch["samples"]
+    bounds = measurements.filter("is_below").group_by("sample_key").agg(pl.col("vaf").max())
+    bound = pl.col("key").replace_strict(bounds["sample_key"], bounds["vaf"], default=None)
+    given = [pl.col("vaf_limit")] if "vaf_limit" in samples else []
+    limits = (limit.max().over("patient", "sample") for limit in (*given, bound))
+    batch["samples"] = samples.with_columns(vaf_limit=pl.coalesce(*given, *limits))
+    batch["measurements"] = measurements.with_columns(
+        vaf=pl.when("is_below").then(0.0).otherwise("vaf")
+    ).drop("is_below")

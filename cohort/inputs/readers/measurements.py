@@ -5,11 +5,12 @@ from dataclasses import replace
 import polars as pl
 
 from cohort.inputs.readers.batch import Batch
-from cohort.inputs.readers.cells import TYPES
+from cohort.inputs.readers.cells import BELOW, TYPES
 from cohort.inputs.readers.formats import CALLERS, SAMPLE_ROLES, VALUE_ROLES, VARIANT_ROLES
 from cohort.inputs.readers.layout import Columns
 from cohort.inputs.readers.sheets import sample_rows
 from cohort.inputs.readers.table import Table
+from cohort.inputs.readers.visits import header_samples, name_by_date
 
 
 def read_measurements(table: Table, batch: Batch) -> None:
@@ -28,12 +29,17 @@ def read_measurements(table: Table, batch: Batch) -> None:
     rows = table.cells.select("source", "line", sample_key=sample_keys, variant_key=variant_keys)
     shared = tuple((role, index) for role, index in layout.columns if role in VALUE_ROLES)
     if not layout.sample_columns:
-        batch.add("samples", samples)
+        batch.add("samples", name_by_date(samples, sample_table, batch.options))
         batch.add("measurements", rows.with_columns(_values(table, shared)))
-    for slot, own in enumerate(layout.sample_columns):
-        name = sample_table.slot_names(slot)
+        return
+    for slot, (own, header) in enumerate(
+        zip(layout.sample_columns, header_samples(table), strict=True)
+    ):
         values = _values(table, shared + own)
-        batch.add("samples", samples.with_columns(pl.col("key").hash(slot), sample=name))
+        named = samples.update(header, "source").join(
+            header.select("source", pl.exclude(samples.columns)), "source", maintain_order="left"
+        )
+        batch.add("samples", named.with_columns(pl.col("key").hash(slot)))
         batch.add("measurements", rows.with_columns(pl.col("sample_key").hash(slot), *values))
 
 
@@ -57,10 +63,17 @@ def _with_known_roles(table: Table, batch: Batch) -> Table:
 
 
 def _variants(table: Table, owner: list[str]) -> pl.DataFrame:
-    ways = (["variant"], ["chr", "pos"])
+    ways = [["variant"], ["chr", "pos"]]
+    if table.has("protein") or not table.layout.sample_columns:
+        ways.append(["gene"])
     named_by = next((way for way in ways if all(map(table.has, way))), [])
     optional = [role for role in (*VARIANT_ROLES, *owner) if role not in named_by]
     variants = table.frame(*named_by, optional=optional).with_columns(table.cells["key"])
+    if named_by == ["gene"]:
+        change = ["protein"] if table.has("protein") else []
+        gene = pl.col("gene").str.to_uppercase()
+        name = pl.concat_str(gene, *change, separator="_", ignore_nulls=True)
+        variants = variants.with_columns(variant=name, is_named_by_gene=True)
     if table.has("cluster"):
         variants = variants.with_columns(pl.col("cluster").fill_null("")).rename(
             {"cluster": "label"}
@@ -75,7 +88,11 @@ def _values(table: Table, columns: Columns) -> list[pl.Series]:
             values["total_reads"] = pl.repeat(None, len(ref_reads), dtype=pl.Int64, eager=True)
         if "alt_reads" in values:
             values["total_reads"] = values["total_reads"].fill_null(ref_reads + values["alt_reads"])
-    return [
+    typed = [
         column.alias(role).cast(pl.UInt32 if role.endswith("_reads") else pl.Float64)
         for role, column in values.items()
     ]
+    if "vaf" in values:
+        is_below = table.cells[str(dict(columns)["vaf"])].str.contains(BELOW) & (values["vaf"] > 0)
+        typed += [is_below.alias("is_below")] if is_below.any() else []
+    return typed

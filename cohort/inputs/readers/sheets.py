@@ -6,19 +6,22 @@ import polars as pl
 
 from cohort.inputs.readers.batch import Batch
 from cohort.inputs.readers.cells import DAY, NAME, NUMBER
-from cohort.inputs.readers.formats import SAMPLE_ROLES
+from cohort.inputs.readers.formats import LEVELS, SAMPLE_ROLES, plain
+from cohort.inputs.readers.remedies import name_the_columns
 from cohort.inputs.readers.table import Table
 
 
 def read_samples(table: Table, batch: Batch) -> None:
     distinct, keys = table.distinct(("patient", "sample"))
     if table.layout.other_columns and len(distinct.cells) * 2 <= len(keys):
+        header = table.layout.header
+        unused = [header[index] for index in table.layout.other_columns]
+        needs = [LEVELS] if "gene" in map(plain, unused) else ["variant|chr+pos", LEVELS]
         table.refuse(
             ~keys.is_first_distinct(),
             None,
-            "samples repeat as in a table of measurements, but no column names the variant",
-            "Name the columns with --column variant=NAME --column alt_reads=NAME "
-            "--column total_reads=NAME",
+            "samples repeat as in a table of measurements, but its columns are not all known",
+            name_the_columns(needs, (), header, unused),
         )
     batch.add("samples", sample_rows(table, batch))
 
