@@ -137,7 +137,7 @@ def test_units(cohort, write, lines, options, vaf):
         (["variant A.vaf", "v 40", "w 20", "Total 60"], "line 4: .* a row of totals"),
         ([LONG], "no rows"),
         ([], "empty"),
-        (["sample chr pos reads", "A 1 5 9"], "missing: alt_reads .* --column alt_reads=reads"),
+        (["sample chr pos reads", "A 1 5 9"], "missing: alt_reads .* --column alt_reads=NAME"),
         (["variant vaf", "v 40"], "--sample"),
         (["variant A.vaf A.vaf", "v 40 30"], "both give vaf"),
         (["sample date", "A 03/04/2026"], "line 2, column date: .* day or the month first"),

@@ -158,6 +158,13 @@ def test_a_date_may_be_the_only_name_of_a_sample():
         read("Gene,Protein,03/04/2025,05/06/2025", "NRAS,G12D,6,7")
 
 
+def test_dates_that_became_numbers_are_refused():
+    with pytest.raises(InputError, match="45667 looks like a date"):
+        read("Gene,Protein,45667", "NRAS,G12D,6")
+    with pytest.raises(InputError, match="'45667' is not a date"):
+        read("Gene,Timepoint,VAF", "NRAS,45667,6")
+
+
 def test_words_for_negative_and_for_not_measured():
     cells = ["ND", "n.d.", "neg", "Not detected", "<LOD", "< 0.5%", "not done", "-", ""]
     found = read("sample,variant,vaf", *(f"S,v{n},{cell}" for n, cell in enumerate(cells)))
@@ -169,7 +176,7 @@ def test_a_bound_takes_the_unit_of_its_file(cohort):
         read("sample,variant,vaf", "S,v,<0.1", "S,w,ND")
     cohort.import_(
         sheet("sample,variant,VAF (%)", "S,v,<0.1", "S,w,<0.5"),
-        sheet("sample,variant,vaf", "T,v,<1", "T,w,0.5", name="Q.csv"),
+        sheet("sample,variant,vaf", "T,v,<1", "T,w,0.5%", name="Q.csv"),
         sheet("sample,variant,vaf,vaf_limit", "U,v,<2,1%", name="R.csv"),
     )
     assert rows(cohort, "sample_sheet", "sample, vaf_limit") == [
@@ -178,6 +185,13 @@ def test_a_bound_takes_the_unit_of_its_file(cohort):
         ("U", 0.01),
     ]
     assert levels(cohort, "w") == [0, 0.005]
+
+
+def test_a_bound_in_percent_does_not_make_fractions_percentages():
+    lines = ["Gene,Protein,Dx,CR", "NPM1,W288fs,0.41,<0.1%"]
+    with pytest.raises(InputError, match="no counts settle its unit"):
+        read(*lines)
+    assert [row[-1] for row in read(*lines, units="fraction")] == [0, 0.41]
 
 
 def test_two_variants_of_one_gene_need_their_protein_changes():
@@ -190,7 +204,7 @@ def test_a_report_of_positives_makes_a_missing_row_negative(cohort):
     cohort.import_(sheet("patient,sample,calls_only", "A,2025-02-14_marrow,true"))
     cohort.update()
     statuses = rows(cohort, "variant_detections WHERE gene = 'FLT3'", "sample, status")
-    assert [status for _, status in statuses] == ["detected", "not_detected", "not_measured"]
+    assert [status for _, status in statuses] == ["detected", "not_detected"]
 
 
 def test_vafs_that_disagree_with_their_counts_are_reported(cohort, write):

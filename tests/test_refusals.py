@@ -95,9 +95,11 @@ SUGGESTIONS = {
     "no known column": ("name Ann Bob|v 45 12", "--from wide(?= )", [0.45, 0.12]),
     "prefixed names": ("variant vaf_Ann vaf_Bob|v 45 12", "--from wide(?= )", [0.45, 0.12]),
     "high VAFs": ("variant A B|v 97 98", "--from wide(?= )", [0.97, 0.98]),
+    "numbered samples": ("gene protein 45123|NRAS G12D 45", "--from wide(?= )", [0.45]),
+    "an id": ("sample mutation vaf|S v 25", COLUMNS, [0.25]),
     "fractions": ("sample variant vaf|S v 0.4", "--units fraction", [0.4]),
     "small percentages": ("sample variant vaf|S v 0.4", "--units percent", [0.004]),
-    "percentages in LICHeE": ("chr pos desc Normal|1 5 x 40", "--units percent", [0.4]),
+    "percentages in LICHeE": ("chr pos desc Normal R1|1 5 x 0 40", "--units percent", [0.4]),
     "depth": ("sample variant alt_reads tot_reads|S v 3 12", COLUMNS, [0.25]),
     "reference reads": ("sample variant alt_reads t_ref_count|S v 3 9", COLUMNS, [0.25]),
     "variant reads": ("sample variant tot_reads mut_reads|S v 12 3", COLUMNS, [0.25]),
@@ -123,6 +125,11 @@ def test_a_matrix_of_ccfs_is_stored_as_ccfs(run, cohort, write):
         ("b", "R1", None, 0.4),
         ("b", "R2", None, 0),
     ]
+
+
+def test_patients_may_have_a_gene_and_a_mutation(run, cohort, write):
+    follow(run, write("x.tsv", "patient gene mutation", "P KRAS G12D"), "--from patients")
+    assert rows(cohort, "patient_attributes") == [("P", "gene", "KRAS"), ("P", "mutation", "G12D")]
 
 
 def test_suggested_columns_of_treatments(run, cohort, write):

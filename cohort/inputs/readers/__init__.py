@@ -151,7 +151,7 @@ def _read_stream(path: Path, label: Path, stream: TextIO, batch: Batch) -> Itera
         yield from ((source, 1, block) for block in vcf.blocks(source, stream, batch))
     else:
         if (
-            layout.format.name in ("long", "wide", "clonevol", "samples", "trees")
+            layout.format.name in ("long", "wide", "wide-ccf", "clonevol", "samples", "trees")
             and layout.other_columns
         ):
             unused = (layout.header[index] for index in layout.other_columns)

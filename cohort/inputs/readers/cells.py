@@ -25,6 +25,8 @@ DATE = re.compile(
     rf"|{_MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}})(?:[ T]\d\d?:[\d:.]+Z?)?(?!\d)"
 )
 """A date within other text, such as a column's header."""
+DATE_SERIAL = re.compile(r"4\d{4}")
+"""A date from 2009 to 2036, as a spreadsheet shows it once its format is lost."""
 
 
 @dataclass(frozen=True)

@@ -109,7 +109,11 @@ def _counted(measurements: pl.DataFrame) -> pl.Expr:
     """The VAF that the counts give, to compare with a stated one. A bound such as <0.1 is none."""
     counted = pl.col("alt_reads") / pl.col("total_reads").replace(0, None)
     if "is_below" in measurements:
-        return pl.when("is_below").then(None).otherwise(counted)
+        return (
+            pl.when(pl.col("is_below") | pl.col("bound").is_not_null())
+            .then(None)
+            .otherwise(counted)
+        )
     return counted
 
 
@@ -130,10 +134,9 @@ def _convert(batch: Batch, part: Part, role: str, *followers: str) -> None:
         known = pl.col("vaf")
     if {"alt_reads", "total_reads"} <= set(frame.columns):
         known = pl.coalesce(_counted(frame), known)
-    is_bound = pl.col("is_below") if role == "vaf" and "is_below" in frame else pl.lit(False)
     files = (
         frame.lazy()
-        .select("source", value, known=known, is_bound=is_bound)
+        .select("source", value, known=known)
         .filter(value.is_not_null())
         .group_by("source")
         .agg(
@@ -141,7 +144,6 @@ def _convert(batch: Batch, part: Part, role: str, *followers: str) -> None:
             smallest=value.filter(value > 0).min(),
             stated=value.filter(pl.col("known").is_not_null()).sum(),
             known=pl.col("known").sum(),
-            has_whole_bound=(pl.col("is_bound") & (value >= 1)).any(),
         )
         .sort("source")
         .collect()
@@ -177,7 +179,7 @@ def _unit(batch: Batch, role: str, file: Mapping[str, Any]) -> str:
         return "percent" if too_large else "fraction"
     ratio = file["stated"] / file["known"] if file["stated"] and file["known"] else None
     proven = None
-    if role in source.percent_signs or file["has_whole_bound"]:  # no lab writes <100%
+    if role in source.percent_signs:
         proven = "percent"
     elif role == "vaf" and ratio:
         proven = "percent" if ratio > 10 else "fraction"

@@ -59,7 +59,7 @@ def _refuse_shared_names(batch: Batch) -> None:
     is_repeat = ~pl.struct("source", "patient", "sample", "variant").is_first_distinct()
     for row in rows.filter(is_repeat).head(1).to_dicts():
         cause = f"{row['variant']} has two values in sample {row['sample']}"
-        remedy = "Remove one, or tell the variants apart in a protein column"
+        remedy = "Remove one, or tell the rows apart by a protein column or by their samples"
         raise batch.error(row, "gene", cause, remedy)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from cohort.inputs.readers import remedies, sample_columns
-from cohort.inputs.readers.cells import DATE, MATERIALS, MISSING, clean_name
+from cohort.inputs.readers.cells import DATE, DATE_SERIAL, MATERIALS, MISSING, clean_name
 from cohort.inputs.readers.formats import (
     FORMATS,
     LAB_NAMES,
@@ -168,7 +168,7 @@ class _Roles:
         taken = {index for indexes in roles.values() for index in indexes}
         return [index for index, name in enumerate(self.names) if name and index not in taken]
 
-    def _lab_roles(self, roles: Mapping[str, list[int]]) -> dict[str, list[int]]:
+    def _lab_roles(self, roles: dict[str, list[int]]) -> dict[str, list[int]]:
         """What a lab's own names add, in a table that is not complete without them."""
         free = {plain(self.names[index]): index for index in self._free(roles)}
         is_long = "sample" in roles or bool(self.options.sample)
@@ -181,8 +181,11 @@ class _Roles:
         for name in filter(free.__contains__, LAB_NAMES):
             role = LAB_NAMES[name]
             cells = [cell for cell in self.header.cells(free[name]) if cell.lower() not in MISSING]
-            if role == "sample" and cells and all(map(DATE.fullmatch, cells)):
+            is_dated = all(DATE.fullmatch(cell) or DATE_SERIAL.fullmatch(cell) for cell in cells)
+            if role == "sample" and cells and is_dated:
                 role = "date"
+            if role == "protein" and "gene" not in roles:
+                continue
             if role == "material" and not any(plain(cell) in MATERIALS for cell in cells):
                 continue  # such as Primary and Metastasis
             if role not in roles:
@@ -211,9 +214,17 @@ class _Roles:
         if samples or (not format and roles.keys() & VALUE_ROLES):
             return samples
         samples = sample_columns.bare(self.header, free, bare_role or "vaf")
+        if not format and meets(roles, "gene+protein"):
+            self._refuse_date_serials(samples)
         has_units = bool(self.options.units) and not is_clinical
         is_evident = format or sample_columns.are_samples(self.header, samples, roles, has_units)
         return samples if is_evident else {}
+
+    def _refuse_date_serials(self, samples: Samples) -> None:
+        for name in filter(DATE_SERIAL.fullmatch, samples):
+            cause = f"{name} looks like a date that a spreadsheet saved as a number"
+            remedy = "Write dates as 2026-03-17, or add --from wide if it is a sample's name"
+            raise InputError(self.path, cause, remedy, self.header.line, name)
 
     def _own_format(self, roles: Mapping[str, object], samples: Mapping[str, object]) -> Format:
         if "parent" in roles and "child" in roles:
@@ -280,4 +291,6 @@ class _Roles:
             remedy = f"{remedies.declare_wide(numeric)}. {remedy}"
         elif numeric and not columns:
             remedy += f". {remedies.declare_wide(numeric)}"
+        if may_be_wide and "patient" in columns and not meets(columns, "variant|pos"):
+            remedy += ". If each row describes a patient, add --from patients"
         return InputError(self.path, cause, remedy, self.header.line)

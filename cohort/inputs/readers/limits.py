@@ -3,9 +3,27 @@
 import polars as pl
 
 from cohort.inputs.readers.batch import Batch
+from cohort.inputs.readers.cells import BELOW
 
 _LEAST_PERCENT = 1  # no lab's limit is 100%, so a bare 1 is 1%
 _LEAST_DOUBTFUL = 0.1  # a bare 0.1 may be 10%, and is as likely 0.1%
+
+
+def split_bounds(cells: pl.Series, vaf: pl.Series) -> dict[str, pl.Series]:
+    """Set apart the cells such as `<0.1`.
+
+    One that shows its own unit becomes a VAF of 0 and a `bound`. Any other stays a VAF, marked
+    `is_below`, until the file's unit is settled.
+    """
+    is_bound = cells.str.contains(BELOW) & (vaf > 0).fill_null(False)
+    if not is_bound.any():
+        return {}
+    is_percent = is_bound & (vaf < 100) & (cells.str.contains("%") | (vaf >= _LEAST_PERCENT))
+    return {
+        "vaf": vaf.set(is_percent, 0),
+        "bound": (vaf / 100).round(12).set(~is_percent, None),
+        "is_below": is_bound & ~is_percent,
+    }
 
 
 def settle_limits(batch: Batch) -> None:
@@ -43,11 +61,12 @@ def _convert(batch: Batch) -> None:
 def _read_bounds(batch: Batch) -> None:
     """`<0.1` is a negative. A sample's highest such bound is its limit, unless one is given."""
     measurements, samples = batch["measurements"], batch["samples"]
-    bounds = measurements.filter("is_below").group_by("sample_key").agg(pl.col("vaf").max())
-    bound = pl.col("key").replace_strict(bounds["sample_key"], bounds["vaf"], default=None)
+    own = pl.when("is_below").then("vaf").otherwise("bound")
+    bounds = measurements.group_by("sample_key").agg(bound=own.max())
+    bound = pl.col("key").replace_strict(bounds["sample_key"], bounds["bound"], default=None)
     given = [pl.col("vaf_limit")] if "vaf_limit" in samples else []
     limits = (limit.max().over("patient", "sample") for limit in (*given, bound))
     batch["samples"] = samples.with_columns(vaf_limit=pl.coalesce(*given, *limits))
     batch["measurements"] = measurements.with_columns(
         vaf=pl.when("is_below").then(0.0).otherwise("vaf")
-    ).drop("is_below")
+    ).drop("is_below", "bound")

@@ -5,9 +5,10 @@ from dataclasses import replace
 import polars as pl
 
 from cohort.inputs.readers.batch import Batch
-from cohort.inputs.readers.cells import BELOW, TYPES
+from cohort.inputs.readers.cells import TYPES
 from cohort.inputs.readers.formats import CALLERS, SAMPLE_ROLES, VALUE_ROLES, VARIANT_ROLES
 from cohort.inputs.readers.layout import Columns
+from cohort.inputs.readers.limits import split_bounds
 from cohort.inputs.readers.sheets import sample_rows
 from cohort.inputs.readers.table import Table
 from cohort.inputs.readers.visits import header_samples, name_by_date
@@ -88,11 +89,9 @@ def _values(table: Table, columns: Columns) -> list[pl.Series]:
             values["total_reads"] = pl.repeat(None, len(ref_reads), dtype=pl.Int64, eager=True)
         if "alt_reads" in values:
             values["total_reads"] = values["total_reads"].fill_null(ref_reads + values["alt_reads"])
-    typed = [
-        column.alias(role).cast(pl.UInt32 if role.endswith("_reads") else pl.Float64)
+    if "vaf" in values:
+        values |= split_bounds(table.cells[str(dict(columns)["vaf"])], values["vaf"])
+    return [
+        column.alias(role).cast(pl.UInt32) if role.endswith("_reads") else column.alias(role)
         for role, column in values.items()
     ]
-    if "vaf" in values:
-        is_below = table.cells[str(dict(columns)["vaf"])].str.contains(BELOW) & (values["vaf"] > 0)
-        typed += [is_below.alias("is_below")] if is_below.any() else []
-    return typed

@@ -35,9 +35,9 @@ def name_the_columns(
         fits = [name for name in unused if re.fullmatch(_HINTS.get(role, "$^"), plain(name))]
         return fits[0] if len(fits) == 1 else None
 
-    def distance(way: list[str]) -> tuple[int, int]:
+    def distance(way: list[str]) -> tuple[bool, int]:
         unknown = [role for role in way if role not in present and not hint(role)]
-        return len(unknown) - len(way), len(unknown)
+        return bool(unknown), len(unknown) - len(way)
 
     ways = (min((way.split("+") for way in need.split("|")), key=distance) for need in needs)
     roles = [role for way in ways for role in way if role not in present]

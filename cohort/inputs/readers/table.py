@@ -190,7 +190,8 @@ class Table:
                 mended, failed = self._parse(cells[unusual], kind)
                 values.scatter(unusual, mended)
                 unreadable.scatter(unusual, failed)
-                signed = unusual.filter(cells[unusual].str.contains("%", literal=True))
+                # A workbook holds 41% as 0.41, so the text <0.1% beside it tells only its own unit.
+                signed = unusual.filter(cells[unusual].str.contains("^[^<≤]*%"))
                 for source in self.cells["source"][signed].unique():
                     self.sources[source].percent_signs.add(role)
             unreadable |= ~values.is_between(0, kind.high).fill_null(True)
