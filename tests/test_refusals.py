@@ -177,3 +177,12 @@ def test_no_option_is_suggested_where_none_would_help(write, table):
 def test_a_column_is_not_suggested_if_another_fits_as_well(write):
     with pytest.raises(InputError, match="--column total_reads=NAME"):
         readers.read([write("x.tsv", "sample variant alt_reads dp cov", "S v 1 9 8")], Options())
+
+
+def test_copies_given_as_ratios_can_be_named(run, cohort, write):
+    segments = [f"S {chromosome} 1 1000 3" for chromosome in range(1, 23)]
+    table = write("P.seg", "sample chrom start end Segment_Mean", *segments)
+    assert "--column total_cn=NAME" in " ".join(run("import", table).err.split())
+    cohort.import_(table, columns={"total_cn": "Segment_Mean"})
+    cohort.import_(write("P.tsv", "sample chr pos vaf", "S 1 5 40"))
+    assert rows(cohort, "variant_reads", "major_cn, minor_cn") == [(2, 1)]
