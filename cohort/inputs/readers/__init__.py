@@ -113,7 +113,7 @@ def _settled(batch: Batch, owned: set[int]) -> Batch:
         identity.name_variants(batch)
         checks.drop_impossible_counts(batch)
     checks.settle_units(batch)
-    if "samples" in batch and "vaf_limit" in batch["samples"]:
+    if "samples" in batch:
         limits.settle_limits(batch)
     if "imported_trees" in batch:
         tree_files.assemble_trees(batch)
@@ -221,7 +221,7 @@ def _read_stream(path: Path, label: Path, stream: TextIO, batch: Batch) -> Itera
         yield from ((source, 1, block) for block in vcf.blocks(source, stream, batch))
     else:
         if (
-            layout.format.name in ("long", "wide", "clonevol", "samples", "trees")
+            layout.format.name in ("long", "wide", "wide-ccf", "clonevol", "samples", "trees")
             and layout.other_columns
         ):
             unused = (layout.header[index] for index in layout.other_columns)
