@@ -163,16 +163,19 @@ def test_a_male_with_a_remission_meets_each_tools_rules(male):
     assert len(clonevol) == 36 and set(clonevol["cluster"]) == {1, 2, 3}
 
 
-def test_clonevol_gets_no_missing_value(cohort, write):
+def test_clonevol_gets_no_missing_value_and_no_faint_sample(cohort, write):
     cohort.import_(
         write(
             "P.tsv",
-            "variant cluster A.vaf B.vaf Plasma.vaf",
-            *("a 1 40 30 2", "b 1 41 NA 2", "c 2 20 0 NA"),
+            "variant cluster A.vaf B.vaf Plasma.vaf Faint.vaf",
+            *("a 1 40 30 2 0.5", "b 1 41 NA 2 0.5", "c 2 20 0 NA 0"),
         )
     )
     table = cohort.export("clonevol", "P")
     assert table.select("variant", pl.col("^.*vaf$")).rows() == [("a", 40, 30), ("c", 20, 0)]
+    cohort.import_(write("Q.tsv", "variant cluster A.vaf", "a 1 0.5%"))
+    with pytest.raises(UsageError, match="VAF of 1% or more"):
+        cohort.export("clonevol", "Q")
 
 
 def test_revolver_gets_one_clonal_cluster_of_two_cancers(cohort, cases):

@@ -10,6 +10,7 @@ from cohort.inputs.readers.text import split
 
 _KNOWN = {*OWN_NAMES, *SYNONYMS, *(name for format in FORMATS.values() for name in format.names)}
 _KNOWN -= {"a", "b"}  # Sequenza's, and any tree's or table's own names
+_KNOWN -= {"status", "gender", "cellularity"}  # of purity files, and of any sheet of notes
 _ENDINGS = tuple({end for format in FORMATS.values() for end in SUFFIXES | format.suffixes})
 _CBIOPORTAL_TYPES = re.compile(r"\W*#\W*(STRING|NUMBER|BOOLEAN)\W+(STRING|NUMBER|BOOLEAN)\b", re.I)
 

@@ -33,7 +33,7 @@ def without_overlaps(spans: pl.DataFrame, batch: Batch) -> pl.DataFrame:
         )
         lengths = pieces["last"] - pieces["first"] + 1
         n_disputed = lengths.filter(pieces["major_cn"].is_null()).sum()
-        if n_disputed > _MOST_DISPUTED * lengths.sum():
+        if n_disputed > _MOST_DISPUTED * int(lengths.sum()):
             raise refusal
         if n_disputed:
             batch.note(

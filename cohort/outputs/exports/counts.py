@@ -11,6 +11,8 @@ from cohort.model.errors import UsageError
 from cohort.model.reads import Reads
 from cohort.outputs.exports.request import Request
 
+_LOWEST_CLONEVOL_VAF = 0.01  # its default `min.cluster.vaf`: a cluster below that is absent
+
 
 def _counts(request: Request, reads: Reads) -> tuple[Ints, Ints]:
     """Variant reads and depth. Both tools take 0 of 0 for a site that was not measured."""
@@ -35,10 +37,13 @@ def clonevol(request: Request) -> pl.DataFrame:
     is_used = _holds_tumor(request)
     is_complete = ~np.isnan(tumors.reads.vaf_or_half_ccf()[:, is_used]).any(axis=1)
     is_kept = is_complete & tumors.variants["cluster"].is_not_null().to_numpy()
-    variants = request.some(
-        tumors.variants.filter(is_kept & is_used.any()),
-        "clustered variant that is measured in every sample with tumor, which ClonEvol needs",
-    )
+    if not (is_used.any() and is_kept.any()):
+        raise UsageError(
+            f"ClonEvol needs samples that measure the same variants, of every cluster, with some "
+            f"cluster at a VAF of {_LOWEST_CLONEVOL_VAF:.0%} or more. {request.patient} has none. "
+            f"`cohort export variants` gives all the reads."
+        )
+    variants = tumors.variants.filter(is_kept)
     samples = list(compress(tumors.samples, is_used))
     reads = tumors.reads.of_variants(is_kept).of_samples(is_used)
     alt, depth = (reads.vaf * np.ceil(reads.depth)).round(), np.ceil(reads.depth)
@@ -75,7 +80,8 @@ def _holds_tumor(request: Request) -> Bools:
         patient=request.patient,
     )
     is_complete = ~np.isnan(centers).any(axis=0)
-    return is_complete & (centers > 0).any(axis=0) & ~np.isin(tumors.samples, negatives)
+    has_cluster = (centers >= _LOWEST_CLONEVOL_VAF).any(axis=0)
+    return is_complete & has_cluster & ~np.isin(tumors.samples, negatives)
 
 
 def pyclone_vi(request: Request) -> pl.DataFrame:
