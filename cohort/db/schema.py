@@ -7,7 +7,7 @@ from re import findall
 
 from cohort import __version__
 from cohort.db.connection import SQL, Connection
-from cohort.model import changes, roles, settings, versions
+from cohort.model import cancer_genes, changes, roles, settings, versions
 
 _MARK = "Installed by cohort: "  # starts the comment on each of the program's views
 
@@ -60,13 +60,26 @@ def _comments(script: str) -> dict[str, str]:
 def _views() -> str:
     """First the program's own facts as views, for the others to join."""
     urgencies = [(urgency, change) for change, urgency in changes.URGENCY.items()]
+    driver_limits = cancer_genes.MANY_VARIANTS, cancer_genes.MOST_DRIVERS
     facts = [
         _constant_view("default_settings", "name, value", settings.DEFAULTS.items()),
         _constant_view("current_method", "method", [(versions.ANALYSIS,)]),
         _constant_view("few_variants", "most", [(roles.FEW_VARIANTS,)]),
         _constant_view("change_urgency", "urgency, change", urgencies),
+        _constant_view("driver_limits", "many_variants, most_drivers", [driver_limits]),
+        _cancer_genes_view(),
     ]
     return "\n".join([*facts, *(text for _, text in scripts("views"))])
+
+
+def _cancer_genes_view() -> str:
+    """From one string, since hundreds of literals would slow the planning of most queries."""
+    rows = ",".join(f"{gene} {lists} {kind}" for gene, lists, kind in cancer_genes.cancer_genes())
+    return (
+        "CREATE OR REPLACE VIEW cancer_genes AS "
+        "SELECT cells[1] AS gene, cells[2]::INTEGER AS lists, cells[3] AS kind "
+        f"FROM (SELECT string_split(unnest(string_split('{rows}', ',')), ' ') AS cells);"
+    )
 
 
 def _constant_view(name: str, columns: str, rows: Iterable[tuple[int | str, ...]]) -> str:

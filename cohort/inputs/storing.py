@@ -11,6 +11,7 @@ from cohort.inputs.error_rates import gives_error_rates, place_error_rates
 from cohort.inputs.merge import Merge
 from cohort.inputs.own_calls import infer_calls_only, mark_own_tables
 from cohort.inputs.readers.batch import Batch
+from cohort.inputs.rival_annotations import settle_annotations
 from cohort.model.errors import UsageError
 from cohort.model.phrases import listed
 
@@ -43,7 +44,7 @@ _MERGES = (
     Merge(
         "variants",
         "patient_id variant",
-        "chr, pos, ref, alt, gene, is_driver, role, label",
+        "chr, pos, ref, alt, gene, is_driver, role, label, protein, consequence",
         id="variant_id",
     ),
     Merge(
@@ -85,6 +86,7 @@ def store_batch(store: Store, batch: Batch, replace: bool, dry_run: bool) -> Imp
         )
         if "variants" in batch:
             _adopt_fuller_names(db, batch, touched)
+        reannotated = settle_annotations(db, batch, touched, replace)
         if gives_error_rates(batch):
             place_error_rates(batch, db.frame(query("inputs/samples_by_site"), patients=touched))
         for merge in _MERGES:
@@ -92,6 +94,8 @@ def store_batch(store: Store, batch: Batch, replace: bool, dry_run: bool) -> Imp
                 if merge.table == "measurements":
                     _look_up_ids(db, batch)
                 changed[merge.table] = merge.run(db, batch, touched, replace)
+        if reannotated:
+            changed["variants"] += reannotated
         _check_builds(db, batch, touched)
         db.discard = dry_run or (store.path.exists() and not any(changed.values()))
         if any(changed.values()):

@@ -210,6 +210,11 @@ INSERT INTO segment_copies BY NAME FROM old_segment_copies;
 
 DROP TABLE old_segment_copies;
 
+-- What a variant does to its gene. -----------------------------------------------------------------
+
+ALTER TABLE variants ADD consequence TEXT;  -- in the annotator's own words
+ALTER TABLE variants ADD protein TEXT;
+
 -- Views now carry the program's mark, by which it tells them from a user's. These have none. -------
 
 DROP VIEW IF EXISTS day_zero;

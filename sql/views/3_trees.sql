@@ -9,7 +9,7 @@ JOIN edges USING (patient_id, run_id, trees, rank);
 
 -- What people call the variants of a patient who has few: the gene, unless two of them share it.
 CREATE OR REPLACE VIEW variant_names AS
-SELECT patient, variant, cluster, is_driver, CASE
+SELECT patient, variant, cluster, is_driver, driver_reason, CASE
     WHEN gene ISNULL THEN variant
     WHEN count(*) OVER (PARTITION BY patient, gene) = 1 THEN gene
     WHEN contains(variant, gene) THEN variant
@@ -24,8 +24,8 @@ SELECT patient, cluster AS clone, string_agg(name, ', ' ORDER BY name) AS genes
 FROM variant_names WHERE cluster NOTNULL AND NOT regexp_full_match(name, 'row\d+')
 GROUP BY patient, cluster;
 
--- With few variants and no flagged driver, a clone lists all its genes. They only label it, and
--- patient_drivers leaves them out.
+-- With few variants and no driver of the user's, a clone that has no driver lists all its genes. They
+-- only label it, and patient_drivers leaves them out.
 CREATE OR REPLACE VIEW node_drivers AS
 SELECT patient, unnest(['clonal', 'pruned']) AS trees, cluster AS node,
     string_agg(DISTINCT coalesce(gene, variant), ', ' ORDER BY coalesce(gene, variant)) AS drivers,
@@ -33,7 +33,8 @@ SELECT patient, unnest(['clonal', 'pruned']) AS trees, cluster AS node,
 FROM variant_clusters WHERE is_driver GROUP BY patient, cluster
 UNION ALL
 SELECT patient, unnest(['clonal', 'pruned']), clone, genes, false
-FROM clone_names ANTI JOIN (FROM variant_names WHERE is_driver) USING (patient)
+FROM clone_names ANTI JOIN (FROM variant_names WHERE is_driver) AS driver
+    ON driver.patient = clone_names.patient AND (driver_reason <> 'cancer gene' OR cluster = clone)
 UNION ALL
 SELECT patient, 'imported', edge.child, edge.gene, true
 FROM (SELECT patient, unnest(edges) AS edge FROM imported_trees JOIN patients USING (patient_id))

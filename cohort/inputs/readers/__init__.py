@@ -82,6 +82,7 @@ def _filled(batch: Batch, blocks: Iterable[Block]) -> Batch:
     if "measurements" in batch:
         identity.name_variants(batch)
         checks.drop_impossible_counts(batch)
+    cbioportal.complete_studies(batch)
     checks.settle_units(batch)
     if "samples" in batch and "vaf_limit" in batch["samples"]:
         limits.settle_limits(batch)

@@ -7,7 +7,10 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-MISSING = ("", "na", "n/a", "#n/a", "nan", ".", "null", "<na>", "[not available]", "[unknown]")
+MISSING = (
+    *("", "na", "n/a", "#n/a", "nan", ".", "null", "<na>", "[not available]", "[unknown]"),
+    *("[not applicable]", "[pending]", "[discrepancy]", "[completed]", "[null]"),
+)
 
 
 @dataclass(frozen=True)
@@ -139,6 +142,7 @@ TYPES = {
     **dict.fromkeys(("patient", "sample", "variant", "site", "treatment"), NAME),
     **dict.fromkeys(("parent", "child"), CellType(NAME.expects, _label)),
     "gene": CellType(NAME.expects, _name, also_missing=("-",)),
+    **dict.fromkeys(("protein", "consequence"), replace(NAME, also_missing=("-",))),
     "cluster": CellType(NAME.expects, _label, also_missing=("-",)),
     **dict.fromkeys(("alt_reads", "ref_reads", "total_reads"), _COUNT),
     **dict.fromkeys(("vaf", "ccf", "ccf_sd", "vaf_limit"), _SHARE),

@@ -23,7 +23,10 @@ SAMPLE_ROLES = (
     "build",
     "calls_only",
 )
-VARIANT_ROLES = ("variant", "chr", "pos", "ref", "alt", "gene", "is_driver", "role", "cluster")
+VARIANT_ROLES = (
+    *("variant", "chr", "pos", "ref", "alt", "gene", "is_driver", "role", "cluster"),
+    *("protein", "consequence"),
+)
 VALUE_ROLES = (
     *("alt_reads", "ref_reads", "total_reads", "vaf", "ccf", "ccf_sd"),
     *("major_cn", "minor_cn", "normal_cn", "log2_ratio", "var_read_prob", "site_error_rate"),
@@ -62,6 +65,7 @@ SYNONYMS = _names(
     pos="position",
     gene="gene_name",
     cluster="cluster_id",
+    consequence="variant_classification",
     alt_reads="alt_count alt_counts var_count var_counts var_reads",
     ref_reads="ref_count ref_counts",
     total_reads="depth",
@@ -150,7 +154,11 @@ FORMATS = {
             | _names(alt="Tumor_Seq_Allele2", first_allele="Tumor_Seq_Allele1")
             | _names(alt_reads="t_alt_count", ref_reads="t_ref_count", total_reads="t_depth")
             | _names(status="Mutation_Status", filter="FILTER", patient="patient patient_id")
-            | _names(cluster="cluster", is_driver="is_driver", role="role"),
+            | _names(cluster="cluster", is_driver="is_driver", role="role")
+            | _names(consequence="Consequence", classification="Variant_Classification")
+            | _names(protein="HGVSp_Short", protein_change="Protein_Change", hgvsp="HGVSp")
+            | _names(amino_acid_change="amino_acid_change", aa_change="AAChange")
+            | _names(validation="Validation_Status"),
             needs="sample chr pos ref+alt|alt_reads+ref_reads|alt_reads+total_reads",
             own_names=False,
             spare_names=_names(alt_reads="bam_alt_count", ref_reads="bam_ref_count"),

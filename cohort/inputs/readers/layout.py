@@ -28,6 +28,7 @@ from cohort.model.errors import InputError
 MAX_COLUMNS = 20_000
 VCF_COLUMNS = {"line": "", "sample": "", "chr": "CHROM", "pos": "POS", "ref": "REF", "alt": "ALT"}
 VCF_COLUMNS |= {"alt_reads": "AD", "total_reads": "AD", "build": "", "calls_only": ""}
+VCF_COLUMNS |= {"gene": "INFO", "consequence": "INFO", "protein": "INFO"}
 """The table that a VCF becomes: its roles, and what the file calls each."""
 
 Columns = tuple[tuple[str, int], ...]

@@ -9,6 +9,7 @@ import polars as pl
 import pysam
 
 from cohort.inputs.readers import text
+from cohort.inputs.readers.annotations import Annotators
 from cohort.inputs.readers.batch import Batch
 from cohort.inputs.readers.cells import clean_name
 from cohort.inputs.readers.table import Source
@@ -27,9 +28,12 @@ def blocks(source: Source, stream: TextIO, batch: Batch) -> Iterator[str]:
             sizes = {contig.length for contig in vcf.header.contigs.values()}
             build = next((name for size, name in _BUILDS.items() if size in sizes), "")
             rows, is_empty = [], True
+            annotators = Annotators.declared_in(vcf.header)
             for line in lines:
-                for call in _calls(source, line, next(records), tumors):
-                    rows.append(text.CELL.join(map(str, (line, *call, build, "true"))))
+                record = next(records)
+                for call in _calls(source, line, record, tumors):
+                    annotation = annotators.annotate(record, record.alts.index(call[4]))
+                    rows.append(text.CELL.join(map(str, (line, *call, build, "true", *annotation))))
                 if rows and (len(rows) >= _ROWS_AT_ONCE or line == lines[-1]):
                     yield "\n".join(rows)
                     rows, is_empty = [], False

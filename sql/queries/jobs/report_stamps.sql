@@ -6,6 +6,9 @@ WITH others AS (
         SELECT patient, given::TEXT FROM patient_treatments AS given
         UNION ALL
         SELECT patient, (name, subgroup)::TEXT FROM patient_subgroups
+        UNION ALL
+        SELECT patient, bit_xor(hash(variant, consequence, protein))::TEXT
+        FROM variants JOIN patients USING (patient_id) GROUP BY patient
     ) GROUP BY patient
 )
 SELECT patient, n_variants * n_samples, (patient, fingerprint, settings, run_id, state, failure, n_samples, shown, (

@@ -6,7 +6,7 @@ SELECT patient, sample, variant, chr, pos, ref, alt, nullif(gene, '') AS gene, v
     date, samples.day, site, material, assay, purity, error_rate, build,
     coalesce(calls_only, seems_calls_only, NOT denies_calls_only) AS calls_only,
     cluster, tree.clone, cluster_ccf, clone_fraction,
-    variants.role, vaf_limit, site_error_rate, ploidy, log2_ratio
+    variants.role, vaf_limit, site_error_rate, ploidy, log2_ratio, protein, consequence
 FROM patients
 JOIN measured_levels USING (patient_id)
 JOIN samples USING (patient_id, sample_id)
