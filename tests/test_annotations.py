@@ -68,8 +68,8 @@ def test_vep_gives_each_allele_its_worst_gene_and_canonical_transcript(cohort):
         ("TP53", "stop_gained"),
         ("TP53", "missense_variant"),
         ("KRAS", "intron_variant"),
-        ("ATM", "inframe_deletion"),
         ("APC", "frameshift_variant"),
+        ("ATM", "inframe_deletion"),
         (None, None),
     ]
     proteins = annotations(cohort)["protein"].head(3).str.strip_prefix("p.")

@@ -29,7 +29,7 @@ def settle_annotations(db: Connection, batch: Batch, patients: list[int], replac
     batch["variants"] = variants.update(
         chosen, ["patient", "variant"], include_nulls=True, maintain_order="left"
     )
-    kept = "the last" if replace else "the one that does most to the protein"
+    kept = "the last file's" if replace else "the one that does most to the protein"
     batch.notes.append(
         f"Variants with more than one annotation keep {kept}: "
         f"{listed(chosen['variant'].unique().sort().to_list(), _MOST_NAMED)}"

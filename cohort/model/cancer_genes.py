@@ -3,7 +3,7 @@
 from functools import cache
 from importlib.resources import files
 
-# Working choices. Among many variants some hit a cancer gene by chance, and a label has little room.
+# Working choices. Among many variants some hit a cancer gene by chance, and labels are short.
 MANY_VARIANTS = 100  # in a patient: more than a gene panel finds
 MOST_DRIVERS = 4  # genes in each clone of such a patient
 

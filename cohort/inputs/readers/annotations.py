@@ -118,7 +118,7 @@ def _places(key: str, description: str) -> dict[str, int]:
 
 
 def _spellings(key: str, ref: str, alts: Sequence[str], index: int) -> Iterator[str]:
-    """How an annotator may write an allele. VEP drops the first base that all of an indel's share."""
+    """How an annotator may write an allele. VEP drops the base that anchors an indel."""
     ref, alts = ref.upper(), [alt.upper() for alt in alts]
     has_anchor = all(alt[0] == ref[0] for alt in alts if alt != "*")
     is_trimmed = key == "CSQ" and has_anchor and any(len(alt) != len(ref) for alt in alts)
@@ -146,7 +146,7 @@ def _gene(transcript: dict[str, str]) -> str:
 
 
 def _protein(transcript: dict[str, str]) -> str:
-    """Without the protein's id. VEP writes no HGVS unless asked, but gives a substitution's parts."""
+    """Without the protein's id. Where VEP wrote no HGVS, a substitution is made from its parts."""
     if change := transcript.get("protein"):
         return unquote(re.sub(r"_(%[0-9A-F]{2})_", r"\1", change)).rpartition(":")[2]
     residue = transcript.get("residue", "").partition("/")[0]

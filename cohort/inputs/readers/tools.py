@@ -61,8 +61,8 @@ def _without_placeless(table: Table, batch: Batch) -> Table:
     change = protein.str.strip_prefix("p.").set(is_itd & (protein == ""), "ITD")
     is_named = lacks_position & (gene != "") & (change != "")
     if is_named.any():
-        name = gene.str.replace(r"[ _-]ITD$", "") + "_" + change
-        named = table.with_roles(variant=name, pos=table.constant(""))
+        gene = gene.str.replace(r"[ _-]ITD$", "")
+        named = table.with_roles(variant=gene + "_" + change, gene=gene, pos=table.constant(""))
         read_measurements(named.only(is_named), batch)
     return table.only(~is_named)
 

@@ -18,7 +18,7 @@ FROM rivals JOIN disputed USING (patient, variant)
 WHERE coalesce(gene, consequence, protein) NOTNULL
 QUALIFY row_number() OVER (
     PARTITION BY patient, variant
-    ORDER BY CASE WHEN $replace THEN (source::BIGINT << 32) + line END DESC,
+    ORDER BY CASE WHEN $replace THEN source END DESC,
         protein_effect(consequence, protein) ISNULL,
         coalesce(upper(rivals.gene), '') NOT IN (SELECT gene FROM cancer_genes),
         protein ISNULL, consequence ISNULL, rivals.gene, protein, consequence
