@@ -60,26 +60,16 @@ def _comments(script: str) -> dict[str, str]:
 def _views() -> str:
     """First the program's own facts as views, for the others to join."""
     urgencies = [(urgency, change) for change, urgency in changes.URGENCY.items()]
-    driver_limits = cancer_genes.MANY_VARIANTS, cancer_genes.MOST_DRIVERS
     facts = [
         _constant_view("default_settings", "name, value", settings.DEFAULTS.items()),
         _constant_view("current_method", "method", [(versions.ANALYSIS,)]),
         _constant_view("few_variants", "most", [(roles.FEW_VARIANTS,)]),
         _constant_view("change_urgency", "urgency, change", urgencies),
-        _constant_view("driver_limits", "many_variants, most_drivers", [driver_limits]),
-        _cancer_genes_view(),
+        _constant_view("cancer_genes", "gene, lists, kind", cancer_genes.cancer_genes()),
+        "CREATE OR REPLACE MACRO most_drivers(n_variants) AS CASE WHEN n_variants > "
+        f"{cancer_genes.MANY_VARIANTS} THEN {cancer_genes.MOST_DRIVERS} ELSE n_variants END;",
     ]
     return "\n".join([*facts, *(text for _, text in scripts("views"))])
-
-
-def _cancer_genes_view() -> str:
-    """From one string, since hundreds of literals would slow the planning of most queries."""
-    rows = ",".join(f"{gene} {lists} {kind}" for gene, lists, kind in cancer_genes.cancer_genes())
-    return (
-        "CREATE OR REPLACE VIEW cancer_genes AS "
-        "SELECT cells[1] AS gene, cells[2]::INTEGER AS lists, cells[3] AS kind "
-        f"FROM (SELECT string_split(unnest(string_split('{rows}', ',')), ' ') AS cells);"
-    )
 
 
 def _constant_view(name: str, columns: str, rows: Iterable[tuple[int | str, ...]]) -> str:

@@ -101,6 +101,7 @@ def store_batch(store: Store, batch: Batch, replace: bool, dry_run: bool) -> Imp
         if any(changed.values()):
             batch.notes += infer_calls_only(db, touched)
             batch.notes += _join_segments(db, touched)
+            db.run(query("inputs/weigh_drivers"), patients=touched)
             db.run(query("inputs/refresh_fingerprints"), patients=touched)
             _check_sizes(db, touched)
             start_run(db, "import")

@@ -214,6 +214,7 @@ DROP TABLE old_segment_copies;
 
 ALTER TABLE variants ADD consequence TEXT;  -- in the annotator's own words
 ALTER TABLE variants ADD protein TEXT;
+ALTER TABLE variants ADD driver_evidence INTEGER;  -- an import works this out for the patients it touches
 
 -- Views now carry the program's mark, by which it tells them from a user's. These have none. -------
 

@@ -62,34 +62,14 @@ JOIN variants USING (patient_id, variant_id);
 CREATE OR REPLACE VIEW variant_reads AS
 SELECT * EXCLUDE (is_normal) FROM all_reads WHERE NOT is_normal;
 
-CREATE OR REPLACE VIEW chosen_genes AS
-SELECT unnest(regexp_extract_all(upper(value), '[^][", ]+')) AS gene FROM settings WHERE name = 'driver_genes';
-
--- The drivers where the user names none: protein-changing variants in known cancer genes. With many
--- variants a clone keeps its likeliest genes, which are those on the most lists. A truncated oncogene
--- is likely a passenger, and comes last.
-CREATE OR REPLACE VIEW default_drivers AS
-SELECT patient_id, variant_id FROM (
-    SELECT patient_id, variant_id, known.gene, n_variants,
-        CASE WHEN label NOTNULL AND overrides IS NOT TRUE THEN nullif(label, '') ELSE cluster END AS clone,
-        CASE protein_effect(consequence, protein)
-            WHEN 'alters' THEN lists
-            WHEN 'truncates' THEN CASE WHEN kind = 'oncogene' THEN 0 ELSE lists END
-        END AS evidence,
-        max(evidence) OVER (PARTITION BY patient_id, clone, known.gene) AS gene_evidence
-    FROM variants
-    JOIN cancer_genes AS known ON upper(variants.gene) = known.gene
-    JOIN patients USING (patient_id)
-    LEFT JOIN assignments USING (patient_id, variant_id)
-    LEFT JOIN inferred_roles AS inferred USING (patient_id, variant_id)
-    WHERE is_driver ISNULL AND coalesce(consequence, protein) NOTNULL
-        AND coalesce(variants.role, inferred.role, 'tumor') IN ('tumor', 'clonal_hematopoiesis')
-        AND patient_id NOT IN (SELECT patient_id FROM variants WHERE is_driver)
-        AND NOT EXISTS (FROM chosen_genes)
-), driver_limits
-WHERE evidence NOTNULL
-QUALIFY n_variants <= many_variants
-    OR dense_rank() OVER (PARTITION BY patient_id, clone ORDER BY gene_evidence DESC, gene) <= most_drivers;
+-- Each clone's protein-changing variants in cancer genes, ranked by gene with the likeliest first.
+CREATE OR REPLACE VIEW driver_ranks AS
+SELECT variant_id, dense_rank() OVER (
+    PARTITION BY variants.patient_id,
+        CASE WHEN label NOTNULL AND overrides IS NOT TRUE THEN nullif(label, '') ELSE cluster END
+    ORDER BY driver_evidence DESC, gene
+) AS driver_rank
+FROM variants LEFT JOIN assignments USING (variant_id) WHERE driver_evidence NOTNULL;
 
 CREATE OR REPLACE VIEW variant_clusters AS
 SELECT patient, variant, chr, pos, CASE WHEN is_given THEN nullif(label, '') ELSE cluster END AS cluster, ref, alt,
@@ -115,12 +95,17 @@ FROM (
         coalesce(variants.role, inferred.role, 'tumor') AS known_role, inferred.reason AS inferred_reason,
         CASE
             WHEN is_driver THEN 'given'
-            WHEN upper(gene) IN (FROM chosen_genes) THEN 'driver_genes'
-            WHEN default_drivers.variant_id NOTNULL THEN 'cancer gene'
+            WHEN len(chosen_genes) > 0 THEN CASE WHEN list_contains(chosen_genes, upper(gene)) THEN 'driver_genes' END
+            WHEN known_role IN ('tumor', 'clonal_hematopoiesis')
+                AND driver_rank <= most_drivers(n_variants) THEN 'cancer gene'
         END AS driver_reason
     FROM variants
     JOIN patients USING (patient_id)
     LEFT JOIN assignments USING (patient_id, variant_id)
     LEFT JOIN inferred_roles AS inferred USING (patient_id, variant_id)
-    LEFT JOIN default_drivers USING (patient_id, variant_id)
+    LEFT JOIN driver_ranks USING (variant_id)
+    CROSS JOIN (
+        SELECT regexp_extract_all(upper(max(value)), '[^][", ]+') AS chosen_genes
+        FROM settings WHERE name = 'driver_genes'
+    )
 );

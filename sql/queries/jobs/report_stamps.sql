@@ -7,8 +7,8 @@ WITH others AS (
         UNION ALL
         SELECT patient, (name, subgroup)::TEXT FROM patient_subgroups
         UNION ALL
-        SELECT patient, bit_xor(hash(variant, consequence, protein))::TEXT
-        FROM variants JOIN patients USING (patient_id) GROUP BY patient
+        SELECT patient, bit_xor(hash(variant, driver_evidence))::TEXT
+        FROM variants JOIN patients USING (patient_id) WHERE driver_evidence NOTNULL GROUP BY patient
     ) GROUP BY patient
 )
 SELECT patient, n_variants * n_samples, (patient, fingerprint, settings, run_id, state, failure, n_samples, shown, (
