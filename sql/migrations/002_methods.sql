@@ -216,6 +216,21 @@ ALTER TABLE variants ADD consequence TEXT;  -- in the annotator's own words
 ALTER TABLE variants ADD protein TEXT;
 ALTER TABLE variants ADD driver_evidence INTEGER;  -- an import works this out for the patients it touches
 
+-- The rows of a VCF that its caller filtered out. ---------------------------------------------------
+
+CREATE TABLE filtered_calls (  -- key: sample_id, chr, pos, ref, alt
+    patient_id INTEGER NOT NULL,
+    sample_id INTEGER NOT NULL,
+    chr TEXT,
+    pos BIGINT,
+    ref TEXT,
+    alt TEXT,
+    alt_reads INTEGER,
+    total_reads INTEGER
+);
+
+ALTER TABLE measurements ADD is_filtered BOOLEAN;  -- an import makes these rows from filtered_calls
+
 -- Views now carry the program's mark, by which it tells them from a user's. These have none. -------
 
 DROP VIEW IF EXISTS day_zero;
