@@ -13,6 +13,7 @@ from cohort.inputs.merge import Merge
 from cohort.inputs.own_calls import infer_calls_only, mark_own_tables
 from cohort.inputs.readers.batch import Batch
 from cohort.inputs.rival_annotations import settle_annotations
+from cohort.inputs.sexes import respell_sexes
 from cohort.model.errors import UsageError
 from cohort.model.phrases import listed
 
@@ -90,6 +91,8 @@ def store_batch(store: Store, batch: Batch, replace: bool, dry_run: bool) -> Imp
         reannotated = settle_annotations(db, batch, touched, replace)
         if gives_error_rates(batch):
             place_error_rates(batch, db.frame(query("inputs/samples_by_site"), patients=touched))
+        if "attributes" in batch and not replace:
+            respell_sexes(db, batch)
         measured_before = withdraw_filtered_calls(db, touched)
         for merge in _MERGES:
             if merge.table in batch:

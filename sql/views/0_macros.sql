@@ -19,3 +19,9 @@ CREATE OR REPLACE MACRO protein_effect(consequence, protein) AS CASE
     WHEN regexp_matches(protein, 'fs|splice|\d(\*|X|Ter)\)?$') THEN 'truncates'
     WHEN regexp_matches(protein, '\d[A-Za-z]|ITD|TKD') THEN 'alters'
 END;
+
+-- What a patient's `sex` says. Codes such as 1 and 2 differ between studies, and say nothing.
+CREATE OR REPLACE MACRO means_male(sex) AS CASE
+    WHEN lower(sex) IN ('male', 'm', 'man', 'xy') THEN true
+    WHEN lower(sex) IN ('female', 'f', 'woman', 'xx') THEN false
+END;
