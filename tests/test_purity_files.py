@@ -19,8 +19,10 @@ def files(cases):
 
 @pytest.mark.parametrize("name", ["T_vs_N.purityploidy.txt", "T_confints_CP.txt"])
 def test_a_purity_file_needs_its_sample_and_gives_it_the_estimate(cohort, files, name):
+    unnamed = Path("fit.txt")
+    unnamed.write_bytes((files / "purity" / name).read_bytes())
     with pytest.raises(InputError, match="--sample"):
-        cohort.import_(files / "purity" / name, patient="P")
+        cohort.import_(unnamed, patient="P")
     cohort.import_(files / "purity" / name, patient="P", sample="T")
     assert rows(cohort, "sample_sheet", FIT) == [("P", "T", 0.65, 3.1)]
 

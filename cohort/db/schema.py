@@ -7,7 +7,7 @@ from re import findall
 
 from cohort import __version__
 from cohort.db.connection import SQL, Connection
-from cohort.model import changes, roles, settings, versions
+from cohort.model import cancer_genes, changes, roles, settings, versions
 
 _MARK = "Installed by cohort: "  # starts the comment on each of the program's views
 
@@ -65,6 +65,9 @@ def _views() -> str:
         _constant_view("current_method", "method", [(versions.ANALYSIS,)]),
         _constant_view("few_variants", "most", [(roles.FEW_VARIANTS,)]),
         _constant_view("change_urgency", "urgency, change", urgencies),
+        _constant_view("cancer_genes", "gene, lists, kind", cancer_genes.cancer_genes()),
+        "CREATE OR REPLACE MACRO most_drivers(n_variants) AS CASE WHEN n_variants > "
+        f"{cancer_genes.MANY_VARIANTS} THEN {cancer_genes.MOST_DRIVERS} ELSE n_variants END;",
     ]
     return "\n".join([*facts, *(text for _, text in scripts("views"))])
 

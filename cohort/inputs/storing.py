@@ -13,6 +13,7 @@ from cohort.inputs.merge import Merge
 from cohort.inputs.namesakes import adopt_spellings
 from cohort.inputs.own_calls import explain_missing_rows, infer_calls_only, mark_own_tables
 from cohort.inputs.readers.batch import Batch
+from cohort.inputs.rival_annotations import settle_annotations
 from cohort.inputs.sexes import respell_sexes
 from cohort.model.errors import UsageError
 from cohort.model.phrases import listed
@@ -46,7 +47,7 @@ _MERGES = (
     Merge(
         "variants",
         "patient_id variant",
-        "chr, pos, ref, alt, gene, is_driver, role, label",
+        "chr, pos, ref, alt, gene, is_driver, role, label, protein, consequence",
         id="variant_id",
     ),
     Merge(
@@ -89,6 +90,7 @@ def store_batch(store: Store, batch: Batch, replace: bool, dry_run: bool) -> Imp
         adopt_spellings(db, batch, touched)
         if "variants" in batch:
             _adopt_fuller_names(db, batch, touched)
+        reannotated = settle_annotations(db, batch, touched, replace)
         if gives_error_rates(batch):
             place_error_rates(batch, db.frame(query("inputs/samples_by_site"), patients=touched))
         if "attributes" in batch and not replace:
@@ -99,6 +101,8 @@ def store_batch(store: Store, batch: Batch, replace: bool, dry_run: bool) -> Imp
                 if merge.table == "measurements":
                     _look_up_ids(db, batch)
                 changed[merge.table] = merge.run(db, batch, touched, replace)
+        if reannotated:
+            changed["variants"] += reannotated
         changed |= measure_filtered_calls(db, batch, touched, measured_before)
         _check_builds(db, batch, touched)
         db.discard = dry_run or (store.path.exists() and not any(changed.values()))
@@ -107,6 +111,7 @@ def store_batch(store: Store, batch: Batch, replace: bool, dry_run: bool) -> Imp
             if changed.get("measurements"):
                 batch.notes += explain_missing_rows(db, touched)
             batch.notes += _join_segments(db, touched)
+            db.run(query("inputs/weigh_drivers"), patients=touched)
             db.run(query("inputs/refresh_fingerprints"), patients=touched)
             _check_sizes(db, touched)
             start_run(db, "import")

@@ -210,6 +210,12 @@ INSERT INTO segment_copies BY NAME FROM old_segment_copies;
 
 DROP TABLE old_segment_copies;
 
+-- What a variant does to its gene. -----------------------------------------------------------------
+
+ALTER TABLE variants ADD consequence TEXT;  -- in the annotator's own words
+ALTER TABLE variants ADD protein TEXT;
+ALTER TABLE variants ADD driver_evidence INTEGER;  -- an import works this out for the patients it touches
+
 -- The rows of a VCF that its caller filtered out. ---------------------------------------------------
 
 CREATE TABLE filtered_calls (  -- key: sample_id, chr, pos, ref, alt

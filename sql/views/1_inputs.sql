@@ -65,12 +65,19 @@ JOIN variants USING (patient_id, variant_id);
 CREATE OR REPLACE VIEW variant_reads AS
 SELECT * EXCLUDE (is_normal) FROM all_reads WHERE NOT is_normal;
 
+-- Each clone's protein-changing variants in cancer genes, ranked by gene with the likeliest first.
+CREATE OR REPLACE VIEW driver_ranks AS
+SELECT variant_id, dense_rank() OVER (
+    PARTITION BY variants.patient_id,
+        CASE WHEN label NOTNULL AND overrides IS NOT TRUE THEN nullif(label, '') ELSE cluster END
+    ORDER BY driver_evidence DESC, gene
+) AS driver_rank
+FROM variants LEFT JOIN assignments USING (variant_id) WHERE driver_evidence NOTNULL;
+
 CREATE OR REPLACE VIEW variant_clusters AS
 SELECT patient, variant, chr, pos, CASE WHEN is_given THEN nullif(label, '') ELSE cluster END AS cluster, ref, alt,
     nullif(gene, '') AS gene,
-    coalesce(is_driver OR upper(gene) IN (
-        SELECT unnest(regexp_extract_all(upper(value), '[^][", ]+')) FROM settings WHERE name = 'driver_genes'
-    ), false) AS is_driver, nullif(label, '') AS label,
+    driver_reason NOTNULL AS is_driver, nullif(label, '') AS label,
     CASE
         WHEN is_given THEN CASE WHEN label <> '' THEN 1 END
         WHEN cluster NOTNULL OR is_outlier THEN probability
@@ -83,13 +90,25 @@ SELECT patient, variant, chr, pos, CASE WHEN is_given THEN nullif(label, '') ELS
         WHEN assigned_in ISNULL THEN 'not yet clustered'
         ELSE 'no level in any sample in use'
     END AS reason,
-    known_role AS role, CASE WHEN role NOTNULL THEN 'given' ELSE inferred_reason END AS role_reason
+    known_role AS role, CASE WHEN role NOTNULL THEN 'given' ELSE inferred_reason END AS role_reason,
+    protein, consequence, driver_reason
 FROM (
     SELECT variants.*, patient, cluster, probability, is_outlier, assignments.run_id AS assigned_in,
         label NOTNULL AND overrides IS NOT TRUE AS is_given,
-        coalesce(variants.role, inferred.role, 'tumor') AS known_role, inferred.reason AS inferred_reason
+        coalesce(variants.role, inferred.role, 'tumor') AS known_role, inferred.reason AS inferred_reason,
+        CASE
+            WHEN is_driver THEN 'given'
+            WHEN len(chosen_genes) > 0 THEN CASE WHEN list_contains(chosen_genes, upper(gene)) THEN 'driver_genes' END
+            WHEN known_role IN ('tumor', 'clonal_hematopoiesis')
+                AND driver_rank <= most_drivers(n_variants) THEN 'cancer gene'
+        END AS driver_reason
     FROM variants
     JOIN patients USING (patient_id)
     LEFT JOIN assignments USING (patient_id, variant_id)
     LEFT JOIN inferred_roles AS inferred USING (patient_id, variant_id)
+    LEFT JOIN driver_ranks USING (variant_id)
+    CROSS JOIN (
+        SELECT regexp_extract_all(upper(max(value)), '[^][", ]+') AS chosen_genes
+        FROM settings WHERE name = 'driver_genes'
+    )
 );

@@ -112,6 +112,7 @@ def _settled(batch: Batch, owned: set[int]) -> Batch:
     if "measurements" in batch:
         identity.name_variants(batch)
         checks.drop_impossible_counts(batch)
+    cbioportal.complete_studies(batch)
     checks.settle_units(batch)
     if "samples" in batch:
         limits.settle_limits(batch)

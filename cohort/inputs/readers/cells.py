@@ -9,7 +9,10 @@ import polars as pl
 
 from cohort.inputs.readers.protein import short_form
 
-MISSING = ("", "na", "n/a", "#n/a", "nan", ".", "null", "<na>", "[not available]", "[unknown]")
+MISSING = (
+    *("", "na", "n/a", "#n/a", "nan", ".", "null", "<na>", "[not available]", "[unknown]"),
+    *("[not applicable]", "[pending]", "[discrepancy]", "[completed]", "[null]"),
+)
 
 NOT_TESTED = ("-", "not done", "not tested", "not measured", "not covered", "nt", "failed")
 NEGATIVE = re.compile(
@@ -176,6 +179,7 @@ TYPES = {
     **dict.fromkeys(("patient", "sample", "variant", "site", "treatment"), NAME),
     **dict.fromkeys(("parent", "child"), CellType(NAME.expects, _label)),
     "gene": CellType(NAME.expects, _name, also_missing=("-",)),
+    "consequence": replace(NAME, also_missing=("-",)),
     "cluster": CellType(NAME.expects, _label, also_missing=("-",)),
     **dict.fromkeys(("alt_reads", "ref_reads", "total_reads"), _COUNT),
     **dict.fromkeys(("ccf", "ccf_sd", "vaf_limit"), _SHARE),
