@@ -162,6 +162,17 @@ def test_a_tumor_in_doubt_is_chosen_with_sample(header, columns, depths):
 def test_the_normal_cannot_be_chosen(files):
     with pytest.raises(InputError, match="that column is the normal"):
         read(files / "unfiltered" / "T.mutect2.vcf", sample="N")
+    assert [row[:2] for row in read(files / "unfiltered" / "T.mutect2.vcf")] == [
+        ("T", "1:1000:C>T")
+    ]
+
+
+def test_several_tumors_take_no_new_name():
+    path = vcf("joint.vcf", ["##normal_sample=N"], "N A B", "1 C T PASS 9,0 60,40 80,20")
+    with pytest.raises(InputError, match="Leave --sample out, or name one of those"):
+        read(path, sample="T")
+    assert read(path) == [("A", "1:1:C>T", 40, 100), ("B", "1:1:C>T", 20, 100)]
+    assert read(path, sample="B") == [("B", "1:1:C>T", 20, 100)]
 
 
 @pytest.mark.parametrize("pattern", ["T.*", "T_vs_N.*"])

@@ -211,3 +211,10 @@ def test_vafs_that_disagree_with_their_counts_are_reported(cohort, write):
     lines = ["sample variant alt_reads depth vaf", "S u 33 100 34", "S v 30 70 30", "S w 0 70 ND"]
     [note] = cohort.import_(write("p.tsv", *lines), patient="P").notes
     assert "in 1 measurement, as in line 3: 30%, but 30 of 70 reads" in note
+
+
+def test_clones_that_overfill_a_sample_leave_its_burden_an_interval(cohort, cases):
+    cohort.import_(cases / "files" / "lab_sheet_wide.csv")
+    cohort.update()
+    relapse = cohort.sql("FROM sample_burden WHERE sample = '2025-09-01'").row(0, named=True)
+    assert relapse["low"] < 0.95 < relapse["high"]

@@ -34,14 +34,14 @@ def _sum(clones: Detection, counts: Bools) -> Detection:
     def highest(values: Floats) -> Floats:
         return np.max(values, axis=0, where=counts, initial=0)
 
-    level = total(clones.prevalence)
+    level = total(clones.prevalence).clip(0, 1)  # first, so that the interval keeps its width
     down = np.sqrt(total((clones.prevalence - clones.low) ** 2))
     up = np.sqrt(total((clones.high - clones.prevalence) ** 2))
     return Detection(
         detected=np.logical_or.reduce(clones.detected & counts),
         is_clear=np.logical_or.reduce(clones.is_clear & counts),
         p_value=np.min(clones.p_value, axis=0, where=counts, initial=1),
-        prevalence=level.clip(0, 1),
+        prevalence=level,
         low=(level - down).clip(0, 1),
         high=(level + up).clip(0, 1),
         limit=highest(clones.limit),
