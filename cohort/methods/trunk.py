@@ -20,6 +20,7 @@ _TUMOR_LEVEL = 0.03  # of the highest cluster, in a sample that tells anything o
 _PRESENT_SHARE = 0.06  # of the tumor, from which a cluster is present
 _CLEAR_Z = 3  # standard errors
 _DIPLOID_LEVEL = 1.1  # the highest that one copy in two can give, with room for allele bias
+_LOWEST_TRUNK = 0.3  # of the highest shared cluster, where copy number is in doubt
 _SMALL_SHARE = 0.15  # of the largest cluster's variants
 
 # In logs.
@@ -87,7 +88,7 @@ def find_trunk(clusters: Profiles, is_doubtful: bool = False) -> int | None:
     sizes, height = clusters.sizes[shared], np.nansum(clusters.levels[shared], axis=1)
     if is_doubtful:  # the largest, of those high enough
         highest = height[sizes >= _SMALL_SHARE * sizes.max()].max()
-        return int(shared[(sizes * (height > 1.5 * LOWEST_FAKED_RATIO * highest)).argmax()])
+        return int(shared[(sizes * (height > _LOWEST_TRUNK * highest)).argmax()])
 
     if (clusters.purity > 0).all():
         distance = np.fmax.reduce(np.abs(clusters.logs[shared] - np.log(clusters.purity)), axis=1)

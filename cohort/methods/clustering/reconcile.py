@@ -16,6 +16,8 @@ from cohort.model.arrays import Floats, Ints, ratio
 from cohort.model.reads import ASSAY_CV, Reads
 
 _LEAST_KEPT = 0.02  # of a lost variant's reads, so that its var_read_prob stays above 0
+_VANISHED_SHARE = 0.1  # of the reads expected in a sample, below which a variant is gone there
+_JOINED_CHANCE = 0.9  # the most probability for a variant whose cluster was joined to another
 _SHARED_VAF, _SHARED_READS = 0.05, 3  # in every sample, for an outlier to be the trunk
 
 
@@ -66,7 +68,7 @@ def reconcile(
     joined = placed & (host[found.clusters] != found.clusters)
     result = Clustering(
         clusters=_by_level(clusters, levels, n_labels),
-        probability=np.where(joined, found.probability.clip(0, 0.9), found.probability),
+        probability=np.where(joined, found.probability.clip(0, _JOINED_CHANCE), found.probability),
         is_doubtful=doubtful,
     )
     if not (joined.any() or has_copy_number(reads)):
@@ -76,7 +78,8 @@ def reconcile(
     host_level = levels[host[found.clusters]]
     is_there = placed[:, None] & (host_level > LEAST_LEVEL)
     kept = np.where(is_there, ratio(expected_vaf, host_level * found.slope), 1).clip(_LEAST_KEPT)
-    may_be_lost = found.is_lost | (joined & is_regional[found.clusters] & (kept.min(axis=1) < 0.1))
+    has_vanished = kept.min(axis=1) < _VANISHED_SHARE
+    may_be_lost = found.is_lost | (joined & is_regional[found.clusters] & has_vanished)
     lost = np.where(may_be_lost[:, None], (1 - kept).clip(0), 0)
     return replace(result, var_read_prob=kept * found.slope, lost=lost)
 
